@@ -1,0 +1,48 @@
+//! Every environment variable that the driver reads. Each is read once per process.
+
+use once_cell::sync::Lazy;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Backend {
+    Cranelift,
+    Avx2,
+    Avx512,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// `LANECL_THREADS`: the worker count. By default, what affinity and the cgroup allow.
+    pub threads: usize,
+    /// `LANECL_BACKEND`: use this back end, specialised from the first launch. `None` is `auto`.
+    pub backend: Option<Backend>,
+    /// `LANECL_LENIENT`: accept the habits of hosts that were written for a GPU.
+    pub lenient: bool,
+    /// `LANECL_LOG`: say on standard error why calls fail and how kernels are compiled.
+    pub log: bool,
+}
+
+pub fn get() -> &'static Settings {
+    static SETTINGS: Lazy<Settings> = Lazy::new(|| Settings {
+        threads: variable("LANECL_THREADS")
+            .and_then(|text| text.parse().ok())
+            .filter(|&count| count > 0)
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+        backend: match variable("LANECL_BACKEND").as_deref() {
+            Some("cranelift") => Some(Backend::Cranelift),
+            Some("avx2") => Some(Backend::Avx2),
+            Some("avx512") => Some(Backend::Avx512),
+            _ => None,
+        },
+        lenient: switch("LANECL_LENIENT"),
+        log: switch("LANECL_LOG"),
+    });
+    &SETTINGS
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|text| text.trim().to_ascii_lowercase())
+}
+
+fn switch(name: &str) -> bool {
+    variable(name).is_some_and(|text| !matches!(&*text, "" | "0" | "false" | "no" | "off"))
+}

@@ -1,0 +1,1 @@
+//! The built-in functions: one table, and bodies in OpenCL C.

@@ -1,0 +1,1 @@
+//! Events, commands, their dependency graph, and dealing out work-groups.

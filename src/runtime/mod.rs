@@ -1,0 +1,1 @@
+//! Contexts, memory, images, programs and kernels.
