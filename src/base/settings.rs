@@ -19,6 +19,8 @@ pub struct Settings {
     pub lenient: bool,
     /// `LANECL_LOG`: say on standard error why calls fail and how kernels are compiled.
     pub log: bool,
+    /// `LANECL_PERF_MAP`: name generated code for `perf`, in `/tmp/perf-<pid>.map`.
+    pub perf_map: bool,
 }
 
 pub fn get() -> &'static Settings {
@@ -35,6 +37,7 @@ pub fn get() -> &'static Settings {
         },
         lenient: switch("LANECL_LENIENT"),
         log: switch("LANECL_LOG"),
+        perf_map: switch("LANECL_PERF_MAP"),
     });
     &SETTINGS
 }
