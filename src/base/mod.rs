@@ -1,6 +1,8 @@
 //! What every layer shares: settings, errors, the log and the thread pool.
 
 pub mod error;
+pub mod features;
+pub mod pool;
 pub mod settings;
 
 /// Writes a line to standard error if `LANECL_LOG` asks for it.

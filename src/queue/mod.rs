@@ -1,1 +1,3 @@
 //! Events, commands, their dependency graph, and dealing out work-groups.
+
+pub mod dispatch;

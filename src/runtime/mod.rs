@@ -1,1 +1,3 @@
 //! Contexts, memory, images, programs and kernels.
+
+pub mod executable;

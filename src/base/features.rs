@@ -1,0 +1,54 @@
+//! What the device offers. The API's answers and the language's macros both come from here.
+
+/// Each has version 1.0.0 and is a macro in OpenCL C.
+pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_3d_image_writes",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+];
+
+/// The platform's extensions, which the device lists too. They do not touch the language.
+pub const PLATFORM_EXTENSIONS: &[&str] = &["cl_khr_icd"];
+
+/// The optional features of OpenCL C 3.0. Each has version 3.0.0 and is a macro from 3.0 on.
+pub const FEATURES: &[&str] = &[
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_fp64",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_read_write_images",
+];
+
+/// The device's OpenCL version, as in `__OPENCL_VERSION__`.
+pub const OPENCL_VERSION: u32 = 300;
+/// The versions of OpenCL C that the device lists, as in `__OPENCL_C_VERSION__`.
+pub const LANGUAGE_VERSIONS: &[u32] = &[100, 110, 120, 300];
+
+/// Whether the device has this extension or optional feature.
+pub fn has(name: &str) -> bool {
+    EXTENSIONS.contains(&name) || FEATURES.contains(&name)
+}
+
+/// Work-items in a group, and in each dimension of one.
+pub const MAX_GROUP_SIZE: u64 = 4096;
+pub const LOCAL_MEMORY_BYTES: u64 = 256 << 10;
+pub const MAX_CONSTANT_ARGS: u32 = 128;
+pub const MAX_PARAMETER_BYTES: u64 = 4096;
+pub const PRINTF_BUFFER_BYTES: u64 = 16 << 20;
+/// The alignment of buffers, of local arguments and of the largest type.
+pub const BUFFER_ALIGNMENT: u64 = 128;
+
+pub const MAX_READ_IMAGE_ARGS: u32 = 128;
+pub const MAX_WRITE_IMAGE_ARGS: u32 = 64;
+pub const MAX_SAMPLERS: u32 = 16;
+pub const MAX_IMAGE_2D_SIZE: u64 = 16384;
+pub const MAX_IMAGE_3D_SIZE: u64 = 2048;
+pub const MAX_IMAGE_LAYERS: u64 = 2048;
+pub const MAX_IMAGE_BUFFER_TEXELS: u64 = 1 << 27;
