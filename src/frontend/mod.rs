@@ -4,3 +4,8 @@ pub mod diagnostic;
 pub mod options;
 pub mod preprocess;
 pub mod token;
+
+mod program;
+
+pub use program::{ImageAccess, ImageKind, Kernel, KernelArgument, Program, Unit};
+pub use program::{check_library, compile, link};
