@@ -1,1 +1,20 @@
-//! The built-in functions: one table, and bodies in OpenCL C.
+//! The built-in functions of OpenCL C: a table of rows, and their bodies.
+//!
+//! The front end describes a call's arguments as [`Ty`]s, has [`resolve`] choose an [`Overload`],
+//! converts the arguments to its parameter types, and has [`emit`] append the IR. A body in
+//! OpenCL C comes back to it as a [`LibraryFn`] to compile.
+
+mod emit;
+pub mod host;
+pub mod library;
+mod math;
+mod printf;
+mod raw;
+mod resolve;
+pub mod table;
+pub mod types;
+
+pub use emit::{Call, Mode, emit};
+pub use library::LibraryFn;
+pub use resolve::{Overload, exists, resolve};
+pub use types::{ImageAccess, ImageKind, Pointee, Pointer, Scalar, Ty};

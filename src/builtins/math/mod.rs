@@ -1,0 +1,8 @@
+//! The math functions.
+
+use super::host::HostFunction;
+use super::table::Builtin;
+
+pub(super) const ROWS: &[Builtin] = &[];
+
+pub(super) const HOST: &[HostFunction] = &[];
