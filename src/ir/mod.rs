@@ -7,11 +7,16 @@
 pub mod abi;
 mod builder;
 pub mod cfg;
+pub mod eval;
 mod function;
+pub mod interpret;
 pub mod loops;
 mod module;
 mod op;
+pub mod ssa;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use function::{Args, Block, BlockData, Edge, Exit, Function, Inst, List, Pos, Slot, SlotData};
@@ -21,3 +26,4 @@ pub use op::{
     Access, AtomicOp, FloatCmp, HostFn, ImageField, IntCmp, Op, Order, Query, Scope, Space,
 };
 pub use types::{Elem, Type};
+pub use verify::verify;
