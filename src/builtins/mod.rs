@@ -7,7 +7,7 @@
 mod emit;
 pub mod host;
 pub mod library;
-mod math;
+pub mod math;
 mod printf;
 mod raw;
 mod resolve;

@@ -46,6 +46,8 @@ pub struct Builtin {
     pub scalars: &'static [Scalar],
     pub widths: &'static [u8],
     pub body: Body,
+    /// The largest error of a math function, in units in the last place, if it has a bound.
+    pub ulp: Option<f32>,
 }
 
 pub const fn builtin(
@@ -54,12 +56,16 @@ pub const fn builtin(
     scalars: &'static [Scalar],
     body: Body,
 ) -> Builtin {
-    Builtin { name, signatures, scalars, widths: &[1, 2, 3, 4, 8, 16], body }
+    Builtin { name, signatures, scalars, widths: &[1, 2, 3, 4, 8, 16], body, ulp: None }
 }
 
 impl Builtin {
     pub const fn widths(self, widths: &'static [u8]) -> Self {
         Self { widths, ..self }
+    }
+
+    pub const fn ulp(self, ulp: f32) -> Self {
+        Self { ulp: Some(ulp), ..self }
     }
 }
 
