@@ -1,6 +1,7 @@
 //! OpenCL C to IR: preprocess, parse, check, lower.
 
 pub mod diagnostic;
+mod lex;
 pub mod options;
 pub mod preprocess;
 pub mod token;
