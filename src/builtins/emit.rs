@@ -65,6 +65,11 @@ impl Call<'_> {
         self.scalar.ir(self.width)
     }
 
+    /// Constants of type `T`, which is a floating-point type.
+    pub fn floats<const N: usize>(&mut self, values: [f64; N]) -> [Value; N] {
+        values.map(|value| self.b.float(self.ty(), value))
+    }
+
     pub fn void(&mut self) -> Value {
         self.b.func.undef(Type::VOID)
     }

@@ -4,15 +4,25 @@
 //! converts the arguments to its parameter types, and has [`emit`] append the IR. A body in
 //! OpenCL C comes back to it as a [`LibraryFn`] to compile.
 
+mod atomic;
+mod common;
+mod convert;
 mod emit;
+mod geometric;
+mod gnu;
 pub mod host;
+mod image;
+mod integer;
 pub mod library;
 pub mod math;
 mod printf;
 mod raw;
+mod relational;
 mod resolve;
 pub mod table;
 pub mod types;
+mod vector_data;
+mod work_item;
 
 pub use emit::{Call, Mode, emit};
 pub use library::LibraryFn;

@@ -69,7 +69,22 @@ impl Builtin {
     }
 }
 
-const TABLES: &[&[Builtin]] = &[super::math::ROWS, super::raw::ROWS];
+const TABLES: &[&[Builtin]] = &[
+    super::work_item::ROWS,
+    super::convert::ROWS,
+    super::integer::ROWS,
+    super::common::ROWS,
+    super::math::ROWS,
+    super::geometric::ROWS,
+    super::relational::ROWS,
+    super::vector_data::ROWS,
+    super::atomic::ROWS,
+    super::atomic::UPDATES,
+    super::image::ROWS,
+    super::printf::ROWS,
+    super::gnu::ROWS,
+    super::raw::ROWS,
+];
 
 pub(super) fn rows(name: &str) -> impl Iterator<Item = &'static Builtin> {
     TABLES.iter().copied().flatten().filter(move |row| row.name == name)
