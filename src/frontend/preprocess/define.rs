@@ -196,7 +196,8 @@ impl Preprocessor<'_> {
                 [name, dots] if name.kind == Kind::Name && is_rest(dots) => name.text,
                 [dots] if is_rest(dots) => self.symbols.intern("__VA_ARGS__"),
                 _ => {
-                    return self.fail(at, "a macro's parameters must be names, with commas between");
+                    return self
+                        .fail(at, "a macro's parameters must be names, with commas between");
                 }
             };
             if numbers.insert(name, numbers.len() as u32).is_some() {

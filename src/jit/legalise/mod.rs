@@ -1,7 +1,21 @@
 //! Rewrites lane IR into the instructions that one back end selects.
+//!
+//! One walk does it. Each instruction goes through [`Legaliser::emit`], which splits it if it is too
+//! wide, keeps it if the target selects it, and otherwise expands it. Both splitting and expanding
+//! call `emit` again, so each rule is written for any width and in terms of any simpler operation.
 
-use crate::ir::{Block, Function, Inst};
-use cranelift_entity::EntitySet;
+mod convert;
+mod divide;
+mod emit;
+mod float;
+mod integer;
+mod masks;
+mod memory;
+mod split;
+
+use crate::ir::{Args, Block, Builder, Elem, Function, Inst, Op, Type, Value, cfg};
+use cranelift_entity::{EntitySet, SecondaryMap, packed_option::PackedOption};
+use rustc_hash::FxHashMap;
 
 /// What a back end can do.
 pub trait Target {
@@ -49,6 +63,129 @@ pub struct Legal {
 ///
 /// Anything else is optional. What is selected keeps the meaning that [`Op`](crate::ir::Op) gives it.
 /// Unused instructions are removed, and the others keep their order.
-pub fn legalise(func: Function, _target: &dyn Target) -> Legal {
-    Legal { func, cold: EntitySet::new() }
+pub fn legalise(mut func: Function, target: &dyn Target) -> Legal {
+    for inst in func.values.values_mut().filter(|inst| inst.ty.elem == Elem::F16) {
+        inst.ty.elem = Elem::I16;
+    }
+    let order = cfg::reverse_postorder(&func);
+    let entry = func.entry;
+    let mut legaliser = Legaliser {
+        out: Builder::new(&mut func, entry),
+        target,
+        register: target.register_bytes(),
+        mask_registers: target.has_mask_registers(),
+        renamed: SecondaryMap::new(),
+        parts: FxHashMap::default(),
+        known: FxHashMap::default(),
+        cold: EntitySet::new(),
+    };
+    for &block in &order {
+        legaliser.params(block);
+    }
+    for &block in &order {
+        legaliser.block(block);
+    }
+    let cold = legaliser.cold;
+    remove_unused(&mut func);
+    Legal { func, cold }
+}
+
+struct Legaliser<'a> {
+    out: Builder<'a>,
+    target: &'a dyn Target,
+    register: u32,
+    mask_registers: bool,
+    /// What stands for each of the input's values that did not stay as it was.
+    renamed: SecondaryMap<Value, PackedOption<Value>>,
+    /// The registers of each value that is too wide for one. The value itself is in no block.
+    parts: FxHashMap<Value, Args>,
+    /// Pure instructions that were made for this input block, so that none is made twice.
+    known: FxHashMap<(Op, Type, Args), Value>,
+    cold: EntitySet<Block>,
+}
+
+impl Legaliser<'_> {
+    fn params(&mut self, block: Block) {
+        for param in std::mem::take(&mut self.out.func[block].params) {
+            let ty = self.stored_type(self.ty(param));
+            if ty == self.ty(param) && !self.is_wide(ty) {
+                self.out.func[block].params.push(param);
+                continue;
+            }
+            let (count, part) = self.part_type(ty);
+            let parts: Args = (0..count).map(|_| self.out.func.add_param(block, part)).collect();
+            self.renamed[param] = self.join(ty, &parts).into();
+        }
+    }
+
+    fn block(&mut self, block: Block) {
+        self.out.block = block;
+        if !self.known.is_empty() {
+            self.known = FxHashMap::default();
+        }
+        let mut exit = self.out.func[block].exit.clone();
+        let insts = std::mem::take(&mut self.out.func[block].insts);
+        self.out.func[block].insts.reserve(insts.len());
+        for value in insts {
+            self.instruction(value);
+        }
+        for edge in exit.edges_mut() {
+            for arg in std::mem::take(&mut edge.args) {
+                let ty = self.stored_type(self.ty(arg));
+                let arg = self.rename(arg);
+                let arg = self.resize_mask(arg, ty.elem);
+                edge.args.extend(self.registers(arg));
+            }
+        }
+        exit.map_uses(|value| self.rename(value));
+        self.out.func[self.out.block].exit = exit;
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let mut inst = self.out.func[value].clone();
+        self.out.pos = inst.pos;
+        let has_masks = !self.mask_registers && self.types(&inst).any(is_bool_vector);
+        let on_bools = inst.args.first().is_some_and(|&arg| self.ty(arg).elem == Elem::Bool);
+        for arg in &mut inst.args {
+            *arg = self.rename(*arg);
+        }
+        if !has_masks && self.stays(&inst) {
+            self.out.func[value].args = inst.args;
+            return self.out.func[self.out.block].insts.push(value);
+        }
+        self.renamed[value] = match has_masks {
+            true => self.with_lane_masks(&inst, on_bools),
+            false => self.emit(inst.op, inst.ty, &inst.args),
+        }
+        .into();
+    }
+
+    fn rename(&mut self, value: Value) -> Value {
+        let Inst { op, ty, .. } = self.out.func[value];
+        if op.is_floating() && ty != self.stored_type(ty) {
+            return self.constant_mask(value, self.stored_type(ty));
+        }
+        self.renamed[value].expand().unwrap_or(value)
+    }
+}
+
+fn is_bool_vector(ty: Type) -> bool {
+    ty.elem == Elem::Bool && ty.is_vector()
+}
+
+fn remove_unused(func: &mut Function) {
+    let mut used = EntitySet::with_capacity(func.values.len());
+    // A definition comes before its uses in reverse postorder, so one sweep backwards sees them all.
+    for block in cfg::reverse_postorder(func).into_iter().rev() {
+        let data = &mut func.blocks[block];
+        used.extend(data.exit.uses());
+        for &value in data.insts.iter().rev() {
+            let inst = &func.values[value];
+            if used.contains(value) || inst.op.has_effect() {
+                used.insert(value);
+                used.extend(inst.args.iter().copied());
+            }
+        }
+        data.insts.retain(|&value| used.contains(value));
+    }
 }
