@@ -3,6 +3,8 @@
 mod code;
 mod cranelift;
 pub mod legalise;
+#[cfg(test)]
+mod tests;
 
 pub use crate::base::settings::Backend;
 pub use code::Code;

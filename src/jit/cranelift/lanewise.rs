@@ -112,7 +112,7 @@ fn int_condition(cmp: IntCmp) -> IntCC {
     }
 }
 
-fn float_condition(cmp: FloatCmp) -> FloatCC {
+pub fn float_condition(cmp: FloatCmp) -> FloatCC {
     match cmp {
         FloatCmp::Eq => FloatCC::Equal,
         FloatCmp::Ne => FloatCC::NotEqual,

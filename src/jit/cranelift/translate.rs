@@ -194,9 +194,15 @@ impl<'a> Translator<'a> {
 
     /// The same bits as a type of the same size.
     pub fn cast(&mut self, to: clif::Type, value: clif::Value) -> clif::Value {
-        if self.out.func.dfg.value_type(value) == to {
-            return value;
-        }
+        if self.out.func.dfg.value_type(value) == to { value } else { self.bitcast(to, value) }
+    }
+
+    /// The same register, but Cranelift's patterns do not see how it was computed.
+    pub fn opaque(&mut self, value: clif::Value) -> clif::Value {
+        self.bitcast(self.out.func.dfg.value_type(value), value)
+    }
+
+    fn bitcast(&mut self, to: clif::Type, value: clif::Value) -> clif::Value {
         let flags = MemFlagsData::new().with_endianness(clif::Endianness::Little);
         self.ins().bitcast(to, flags, value)
     }

@@ -1,6 +1,7 @@
 //! The operations that Cranelift spells differently for vectors.
 
 use super::cpu::IS_X86;
+use super::lanewise::float_condition;
 use super::translate::{Translator, register_type, vector_type};
 use crate::ir::{Elem, FloatCmp, Inst, Op, Value};
 use cranelift_codegen::ir::condcodes::FloatCC;
@@ -38,6 +39,14 @@ impl Translator<'_> {
                     self.ins().fcmp(FloatCC::NotEqual, arg, arg)
                 });
                 self.ins().bor(a, b)
+            }
+            // Without AVX, Cranelift folds even an unaligned load into `cmpps`, which then faults.
+            Op::FCmp(cmp) if IS_X86 => {
+                let [a, b] = [args[0], args[1]].map(|arg| {
+                    let value = self.get(arg);
+                    if self.func[arg].op.is_load() { self.opaque(value) } else { value }
+                });
+                self.ins().fcmp(float_condition(cmp), a, b)
             }
             _ if args.len() == 1 => self.unary_vector_op(inst)?,
             _ => return None,

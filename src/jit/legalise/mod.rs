@@ -144,13 +144,17 @@ impl Legaliser<'_> {
     fn instruction(&mut self, value: Value) {
         let mut inst = self.out.func[value].clone();
         self.out.pos = inst.pos;
+        if let Some(same) = self.without_one_lane_vectors(&mut inst) {
+            self.renamed[value] = self.rename(same).into();
+            return;
+        }
         let has_masks = !self.mask_registers && self.types(&inst).any(is_bool_vector);
         let on_bools = inst.args.first().is_some_and(|&arg| self.ty(arg).elem == Elem::Bool);
         for arg in &mut inst.args {
             *arg = self.rename(*arg);
         }
         if !has_masks && self.stays(&inst) {
-            self.out.func[value].args = inst.args;
+            self.out.func[value] = inst;
             return self.out.func[self.out.block].insts.push(value);
         }
         self.renamed[value] = match has_masks {
@@ -158,6 +162,27 @@ impl Legaliser<'_> {
             false => self.emit(inst.op, inst.ty, &inst.args),
         }
         .into();
+    }
+
+    /// Rewrites an operation on lanes that has a scalar where a vector is usual, or gives the value
+    /// that it equals.
+    fn without_one_lane_vectors(&mut self, inst: &mut Inst) -> Option<Value> {
+        let from = self.ty(*inst.args.first()?);
+        match inst.op {
+            Op::Any | Op::All | Op::Extract(_) if !from.is_vector() => return Some(inst.args[0]),
+            Op::Build if !inst.ty.is_vector() => return Some(inst.args[0]),
+            Op::MaskBits if !from.is_vector() => inst.op = Op::ZExt,
+            Op::Shuffle(list) if !from.is_vector() || !inst.ty.is_vector() => {
+                let (list, lanes) = (self.out.func.list(list), u64::from(from.lanes));
+                let source = |&lane: &u64| inst.args[usize::from(lane >= lanes)];
+                inst.args = list.iter().map(source).collect();
+                let lane = (list[0] % lanes) as u8;
+                inst.op = if inst.ty.is_vector() { Op::Build } else { Op::Extract(lane) };
+                return self.without_one_lane_vectors(inst);
+            }
+            _ => {}
+        }
+        None
     }
 
     fn rename(&mut self, value: Value) -> Value {
