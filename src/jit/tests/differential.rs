@@ -126,7 +126,8 @@ impl Writer<'_, '_> {
                 _ => self.operation(),
             }
         }
-        for value in self.program.pool[outer..].to_vec() {
+        for place in outer..self.program.pool.len() {
+            let value = self.program.pool[place];
             let inst = &self.program.out.func[value];
             let what = format!("{value} = {:?} {}", inst.op, inst.ty);
             self.program.report(value, &what);

@@ -43,6 +43,42 @@ fn on_cranelift(func: Function, target: &dyn Target, cpu: &Cpu) -> Code {
 suite!(cranelift, is_supported(Backend::Cranelift), exactly(Backend::Cranelift));
 suite!(oldest_cpu, true, |func| on_cranelift(func, &Cpu::new(&[]), &Cpu::new(&[])));
 suite!(every_expansion, true, |func| on_cranelift(func, &Least, Cpu::host()));
+suite!(mask_registers, true, |func| {
+    let func = legalise(func, &Masked).func;
+    crate::ir::verify(&func).unwrap();
+    exactly(Backend::Cranelift)(func)
+});
+
+/// Has wide registers and mask registers, but little to do with masks. What the legaliser makes for
+/// it is ordinary lane IR, which any back end can run.
+struct Masked;
+
+impl Target for Masked {
+    fn register_bytes(&self) -> u32 {
+        64
+    }
+
+    fn has_mask_registers(&self) -> bool {
+        true
+    }
+
+    fn selects(&self, func: &Function, inst: &Inst) -> bool {
+        use Op::*;
+        let from = inst.args.first().map_or(inst.ty, |&arg| func[arg].ty);
+        match inst.op {
+            Select => {
+                inst.ty.elem != Elem::Bool && from.lanes == inst.ty.lanes || !inst.ty.is_vector()
+            }
+            ZExt | SExt if !from.is_vector() => true,
+            And | Or | Xor | MaskBits => true,
+            _ if from.elem == Elem::Bool => false,
+            ICmp(_) | Mul => true,
+            Shl | ShrS | ShrU => from.elem != Elem::I8,
+            FToSInRange | SToF => true,
+            _ => Least.selects(func, inst),
+        }
+    }
+}
 
 /// Selects little more than a target must, so that the legaliser's rules all run.
 struct Least;
