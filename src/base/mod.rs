@@ -2,8 +2,10 @@
 
 pub mod error;
 pub mod features;
+pub mod mapping;
 pub mod pool;
 pub mod settings;
+mod stack;
 
 /// Writes a line to standard error if `LANECL_LOG` asks for it.
 #[macro_export]

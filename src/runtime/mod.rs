@@ -1,3 +1,5 @@
 //! Contexts, memory, images, programs and kernels.
 
+pub mod arena;
 pub mod executable;
+pub mod fault;
