@@ -5,6 +5,8 @@ mod cranelift;
 pub mod legalise;
 #[cfg(test)]
 mod tests;
+#[cfg(target_arch = "x86_64")]
+mod wide;
 
 pub use crate::base::settings::Backend;
 pub use code::Code;
@@ -29,8 +31,15 @@ pub struct MachineCode {
 }
 
 /// Compiles with `backend`, which the CPU must support, or with Cranelift if that declines.
-pub fn compile(func: Function, _backend: Backend) -> Result<Code> {
+pub fn compile(func: Function, backend: Backend) -> Result<Code> {
     let name = func.name.clone();
+    #[cfg(target_arch = "x86_64")]
+    if backend != Backend::Cranelift {
+        match wide::compile(func.clone(), backend) {
+            Ok(machine) => return Code::load(&name, machine, backend),
+            Err(reason) => crate::log!("{backend:?} declines {name}: {reason}"),
+        }
+    }
     let machine = cranelift::compile(func).map_err(|reason| {
         Error::new(CL_OUT_OF_RESOURCES, format!("cannot make code for {name}: {reason}"))
     })?;

@@ -70,7 +70,7 @@ fn signatures() -> Vec<(Op, Elem, Elem)> {
 }
 
 /// Moves every seed, for a longer search than the quick one.
-fn seed(index: usize) -> u64 {
+pub fn seed(index: usize) -> u64 {
     let round = std::env::var("LANECL_TEST_ROUND").map_or(0, |text| text.parse::<u64>().unwrap());
     round << 32 | index as u64
 }

@@ -1,6 +1,7 @@
 //! Every back end against the interpreter.
 
 mod differential;
+mod folding;
 mod program;
 
 use super::cranelift::{Cpu, generate};
@@ -12,15 +13,17 @@ macro_rules! suite {
     ($name:ident, $runs_here:expr, $compile:expr) => {
         mod $name {
             use super::*;
-            suite!(@tests $runs_here, $compile,
+            suite!(@tests $runs_here, $compile, differential:
                 every_operation random_functions lanes_that_are_off_touch_nothing);
+            suite!(@tests $runs_here, $compile, folding:
+                expression_trees regular_shuffles indexed_updates);
         }
     };
-    (@tests $runs_here:expr, $compile:expr, $($test:ident)*) => {$(
+    (@tests $runs_here:expr, $compile:expr, $module:ident: $($test:ident)*) => {$(
         #[test]
         fn $test() {
             if $runs_here {
-                differential::$test(&$compile);
+                $module::$test(&$compile);
             }
         }
     )*};
@@ -41,6 +44,13 @@ fn on_cranelift(func: Function, target: &dyn Target, cpu: &Cpu) -> Code {
 }
 
 suite!(cranelift, is_supported(Backend::Cranelift), exactly(Backend::Cranelift));
+suite!(avx2, is_supported(Backend::Avx2), exactly(Backend::Avx2));
+suite!(avx512, is_supported(Backend::Avx512), exactly(Backend::Avx512));
+#[cfg(target_arch = "x86_64")]
+suite!(oldest_avx512, is_supported(Backend::Avx512), |func| {
+    let cpu = crate::jit::wide::Cpu { avx512: true, byte_permutes: false, popcounts: false };
+    Code::load("test", crate::jit::wide::compile_for(func, cpu).unwrap(), Backend::Avx512).unwrap()
+});
 suite!(oldest_cpu, true, |func| on_cranelift(func, &Cpu::new(&[]), &Cpu::new(&[])));
 suite!(every_expansion, true, |func| on_cranelift(func, &Least, Cpu::host()));
 suite!(mask_registers, true, |func| {

@@ -132,7 +132,7 @@ impl Program<'_> {
         self.address(start + index * elem.bytes())
     }
 
-    fn result_address(&mut self, ty: Type, what: &str) -> Value {
+    pub fn result_address(&mut self, ty: Type, what: &str) -> Value {
         self.results.push((self.size, ty, what.into()));
         self.size += ty.bytes() + 1;
         self.address(self.size - ty.bytes() - 1)
