@@ -15,6 +15,15 @@ impl Error {
     pub fn new(code: i32, reason: impl Into<String>) -> Self {
         Self { code, reason: reason.into() }
     }
+
+    /// Runs `work`, and turns a panic into an error.
+    pub fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+            Err(Self::new(opencl_sys::CL_OUT_OF_RESOURCES, format!("a bug in LaneCL: {text}")))
+        })
+    }
 }
 
 impl fmt::Display for Error {

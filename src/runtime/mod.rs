@@ -1,5 +1,19 @@
 //! Contexts, memory, images, programs and kernels.
 
+pub mod allocation;
 pub mod arena;
+pub mod binary;
+pub mod callback;
+pub mod code;
+pub mod context;
+pub mod device;
 pub mod executable;
 pub mod fault;
+pub mod format;
+pub mod header;
+pub mod image;
+pub mod kernel;
+pub mod machine;
+pub mod memory;
+pub mod program;
+pub mod transfer;

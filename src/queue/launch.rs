@@ -1,0 +1,102 @@
+//! The command that launches a kernel, with its arguments as they are when it is enqueued.
+
+use super::dispatch::{self, Argument, NdRange};
+use super::{Command, Queue};
+use crate::base::error::{Error, Result};
+use crate::base::features::{LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE};
+use crate::frontend;
+use crate::runtime::kernel::{self, Kernel, Value};
+use crate::runtime::memory::Memory;
+use crate::{ensure, fail};
+use opencl_sys::*;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// The memory that a launch keeps alive.
+type Held = SmallVec<[Arc<Memory>; 4]>;
+
+pub fn command(
+    command_type: cl_command_type,
+    queue: &Queue,
+    kernel: &Kernel,
+    range: NdRange,
+) -> Result<Command> {
+    let code = kernel.code_for(&queue.device).cloned().ok_or_else(|| {
+        Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device")
+    })?;
+    let (arguments, held) = capture(&code.signature, &kernel.values.lock())?;
+    if range.size.contains(&0) {
+        return Ok(Command::empty(command_type));
+    }
+    let range = NdRange { local: group_size(&code.signature, &range)?, ..range };
+    let threads = queue.device.compute_units;
+    Ok(Command::new(command_type, move || {
+        let _held = held;
+        dispatch::run(&code.executable, range, &arguments, threads)
+    }))
+}
+
+fn group_size(kernel: &frontend::Kernel, range: &NdRange) -> Result<Option<[u64; 3]>> {
+    let code = CL_INVALID_WORK_GROUP_SIZE;
+    let Some(local) = range.local.or(kernel.required_size) else { return Ok(None) };
+    if let Some(required) = kernel.required_size {
+        let name = &kernel.name;
+        ensure!(local == required, code, "'{name}' needs groups of {required:?}, not {local:?}");
+    }
+    ensure!(
+        (0..3).all(|axis| range.size[axis].checked_rem(local[axis]) == Some(0)),
+        code,
+        "the local size {local:?} does not divide the global size {:?}",
+        range.size
+    );
+    ensure!(
+        local.iter().all(|&size| size <= MAX_GROUP_SIZE),
+        CL_INVALID_WORK_ITEM_SIZE,
+        "the local size {local:?} is over {MAX_GROUP_SIZE} in one dimension"
+    );
+    ensure!(
+        local.iter().product::<u64>() <= MAX_GROUP_SIZE,
+        code,
+        "a group of {local:?} has more than {MAX_GROUP_SIZE} work-items"
+    );
+    Ok(Some(local))
+}
+
+fn capture(kernel: &frontend::Kernel, values: &[Value]) -> Result<(Vec<Argument>, Held)> {
+    let mut arguments = Vec::with_capacity(values.len());
+    let mut held = Held::new();
+    for (index, value) in values.iter().enumerate() {
+        let name = || kernel::describe_argument(kernel, index);
+        arguments.push(match value {
+            Value::Unset => fail!(CL_INVALID_KERNEL_ARGS, "{} is not set", name()),
+            Value::Bytes(bytes) => Argument::Bytes(SmallVec::from_slice(bytes)),
+            Value::NullBuffer => Argument::Buffer { address: 0, size: 0 },
+            Value::Local(bytes) => Argument::Local(*bytes),
+            Value::Sampler(bits) => Argument::Sampler(*bits),
+            Value::Memory(memory) => {
+                let Some(memory) = memory.upgrade() else {
+                    fail!(CL_INVALID_KERNEL_ARGS, "{} has been released", name());
+                };
+                let argument = memory_argument(&memory);
+                held.push(memory);
+                argument
+            }
+        });
+    }
+    let local = kernel::local_bytes(kernel, values);
+    ensure!(
+        local <= LOCAL_MEMORY_BYTES,
+        CL_OUT_OF_RESOURCES,
+        "'{}' needs {local} bytes of local memory, and the device has {LOCAL_MEMORY_BYTES}",
+        kernel.name
+    );
+    Ok((arguments, held))
+}
+
+fn memory_argument(memory: &Memory) -> Argument {
+    let size = memory.size as u64;
+    match &memory.image {
+        Some(image) => Argument::Image { descriptor: image.descriptor(memory.address), size },
+        None => Argument::Buffer { address: memory.address as u64, size },
+    }
+}

@@ -1,0 +1,102 @@
+//! The results of compiling and linking: objects, libraries and executables.
+
+use super::executable::Executable;
+use crate::base::error::Result;
+use crate::base::pool;
+use crate::frontend::diagnostic::Diagnostics;
+use crate::frontend::options::Options;
+use crate::frontend::preprocess::{Header, preprocess};
+use crate::frontend::token::Tokens;
+use crate::frontend::{self, Unit};
+use once_cell::sync::OnceCell;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// Program binaries store it: add variants at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    Object,
+    Library,
+    Executable,
+}
+
+/// One checked source, with what a binary needs to make it again.
+pub struct Object {
+    pub tokens: Tokens,
+    pub options: Options,
+    unit: Arc<Unit>,
+}
+
+pub struct Code {
+    pub kind: Kind,
+    pub objects: Vec<Arc<Object>>,
+    /// Only an executable has any.
+    pub kernels: Vec<Arc<KernelCode>>,
+    pub(super) binary: OnceCell<Vec<u8>>,
+}
+
+pub struct KernelCode {
+    pub signature: frontend::Kernel,
+    pub executable: Executable,
+}
+
+/// The code, unless the log holds an error.
+pub struct Outcome {
+    pub code: Option<Arc<Code>>,
+    pub log: String,
+}
+
+impl Object {
+    /// Call it on a deep stack.
+    pub(super) fn check(
+        tokens: Tokens,
+        options: Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Arc<Self>> {
+        let unit = frontend::compile(&tokens, &options, diagnostics)?.into();
+        (!diagnostics.has_errors()).then(|| Arc::new(Self { tokens, options, unit }))
+    }
+}
+
+/// Compiles one source to an object or straight to an executable.
+pub fn compile(source: &[u8], headers: &[Header], options: Options, kind: Kind) -> Result<Outcome> {
+    let mut diagnostics = Diagnostics::new(&options);
+    let object = pool::isolated(|| {
+        let tokens = preprocess(source, headers, &options, &mut diagnostics);
+        if diagnostics.has_errors() {
+            None
+        } else {
+            Object::check(tokens, options, &mut diagnostics)
+        }
+    })?;
+    let log = diagnostics.into_log();
+    let Some(object) = object else { return Ok(Outcome { code: None, log }) };
+    let linked = link(vec![object], kind)?;
+    Ok(Outcome { log: log + &linked.log, ..linked })
+}
+
+pub fn link(objects: Vec<Arc<Object>>, kind: Kind) -> Result<Outcome> {
+    let units: Vec<_> = objects.iter().map(|object| object.unit.clone()).collect();
+    let kernels = pool::isolated(|| match kind {
+        Kind::Object => Ok(Vec::new()),
+        Kind::Library => frontend::check_library(&units).map(|()| Vec::new()),
+        Kind::Executable => frontend::link(&units).map(kernels_of),
+    })?;
+    Ok(match kernels {
+        Ok(kernels) => {
+            let code = Code { kind, objects, kernels, binary: OnceCell::new() };
+            Outcome { code: Some(code.into()), log: String::new() }
+        }
+        Err(log) => Outcome { code: None, log },
+    })
+}
+
+fn kernels_of(program: frontend::Program) -> Vec<Arc<KernelCode>> {
+    let program = Arc::new(program);
+    let kernel = |(index, signature): (usize, &frontend::Kernel)| {
+        let program = program.clone();
+        let executable = Executable::new(&signature.name, move || program.lower(index));
+        Arc::new(KernelCode { signature: signature.clone(), executable })
+    };
+    program.kernels().iter().enumerate().map(kernel).collect()
+}

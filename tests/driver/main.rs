@@ -1,0 +1,6 @@
+//! Tests of the whole driver, through its C ABI.
+
+#[macro_use]
+pub mod support;
+
+mod launches;
