@@ -6,7 +6,17 @@ pub mod options;
 pub mod preprocess;
 pub mod token;
 
+mod check;
+mod evaluate;
+mod link;
+mod lower;
+mod operations;
+mod parse;
 mod program;
+mod tree;
+mod types;
 
-pub use program::{ImageAccess, ImageKind, Kernel, KernelArgument, Program, Unit};
-pub use program::{check_library, compile, link};
+pub use link::{check_library, link};
+pub use parse::compile;
+pub use program::{ImageAccess, ImageKind, Kernel, KernelArgument, Program};
+pub use tree::Unit;

@@ -1,37 +1,17 @@
-//! What the runtime sees of the front end: units, linked programs and their kernels.
+//! What the runtime sees of the front end: linked programs and their kernels.
 
-use super::diagnostic::Diagnostics;
-use super::options::Options;
-use super::token::Tokens;
+use super::link::{Item, Symbols};
+use super::tree::FunctionId;
 use crate::base::error::Result;
 use crate::ir::{Module, Param, Space};
-use std::sync::Arc;
-
-/// One checked source.
-#[derive(Debug)]
-pub struct Unit {}
-
-/// Parses and checks a preprocessed source. After `None`, `diagnostics` holds an error.
-///
-/// It recurses as deep as the source nests: call it on the compiler's own stack.
-pub fn compile(_: &Tokens, _: &Options, _: &mut Diagnostics) -> Option<Unit> {
-    None
-}
 
 /// Units whose names are resolved.
 #[derive(Debug)]
 pub struct Program {
-    kernels: Vec<Kernel>,
-}
-
-/// Links an executable, or gives the text for the log. A library is just its list of units.
-pub fn link(_: &[Arc<Unit>]) -> std::result::Result<Program, String> {
-    Err("error: no linker yet\n".into())
-}
-
-/// Checks that units can form a library, which may leave names undefined but not define one twice.
-pub fn check_library(_: &[Arc<Unit>]) -> std::result::Result<(), String> {
-    Err("error: no linker yet\n".into())
+    pub(super) symbols: Symbols,
+    pub(super) kernels: Vec<Kernel>,
+    /// The function of each kernel.
+    pub(super) entries: Vec<Item<FunctionId>>,
 }
 
 impl Program {
@@ -41,8 +21,8 @@ impl Program {
     }
 
     /// The IR of `kernels()[index]` and of all that it reaches. Call it on the compiler's stack.
-    pub fn lower(&self, _index: usize) -> Result<Module> {
-        crate::fail!(opencl_sys::CL_OUT_OF_RESOURCES, "no lowering yet")
+    pub fn lower(&self, index: usize) -> Result<Module> {
+        super::lower::lower(&self.symbols, self.entries[index], &self.kernels[index])
     }
 }
 

@@ -1,0 +1,118 @@
+//! Lowers a kernel and all that it reaches, built-in bodies included, to IR.
+
+mod expression;
+mod function;
+mod library;
+mod place;
+
+use super::link::{Item, Symbols};
+use super::program::Kernel;
+use super::tree::{Contents, FunctionId, Unit, VariableId};
+use crate::base::error::Result;
+use crate::builtins::LibraryFn;
+use crate::ir::{FuncId, Global, GlobalId, Module, Space};
+use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
+
+pub fn lower(symbols: &Symbols, entry: Item<FunctionId>, kernel: &Kernel) -> Result<Module> {
+    let (mut files, mut first_files) = (Vec::new(), Vec::new());
+    for unit in &symbols.units {
+        first_files.push(files.len() as u32);
+        files.extend(unit.files.iter().cloned());
+    }
+    let mut reach = Reach {
+        symbols,
+        units: symbols.units.iter().map(|unit| &**unit).collect(),
+        functions: PrimaryMap::new(),
+        known_functions: FxHashMap::default(),
+        globals: PrimaryMap::new(),
+        known_globals: FxHashMap::default(),
+        unfilled: Vec::new(),
+    };
+    let id = reach.function(Source::Program(entry));
+    let mut functions = PrimaryMap::new();
+    while let Some(&source) = reach.functions.get(FuncId::new(functions.len())) {
+        let item = match source {
+            Source::Program(item) => item,
+            Source::Library(function) => {
+                let (unit, id) = library::compiled(function)?;
+                reach.units.push(unit);
+                Item { unit: reach.units.len() - 1, id }
+            }
+        };
+        let first_file = first_files.get(item.unit).copied();
+        functions.push(function::lower(&mut reach, item, item == entry, first_file));
+    }
+    reach.fill_pointers();
+    let params = kernel.arguments.iter().map(|argument| (argument.name.clone(), argument.param));
+    Ok(Module { functions, globals: reach.globals, kernel: id, params: params.collect(), files })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    Program(Item<FunctionId>),
+    Library(LibraryFn),
+}
+
+/// Numbers the functions and variables of a module as they are first used.
+struct Reach<'p> {
+    symbols: &'p Symbols,
+    /// The program's units, then those of built-in bodies.
+    units: Vec<&'p Unit>,
+    functions: PrimaryMap<FuncId, Source>,
+    known_functions: FxHashMap<Source, FuncId>,
+    globals: PrimaryMap<GlobalId, Global>,
+    known_globals: FxHashMap<Item<VariableId>, GlobalId>,
+    /// Pointers that are still to be entered in a global: its id, their offset and their target.
+    unfilled: Vec<(GlobalId, u64, Item<VariableId>)>,
+}
+
+impl Reach<'_> {
+    fn function(&mut self, source: Source) -> FuncId {
+        *self.known_functions.entry(source).or_insert_with(|| self.functions.push(source))
+    }
+
+    fn variable(&mut self, declared: Item<VariableId>) -> GlobalId {
+        let item = self.symbols.variable(declared);
+        if let Some(&id) = self.known_globals.get(&item) {
+            return id;
+        }
+        let unit = self.units[item.unit];
+        let variable = &unit.variables[item.id];
+        let contents = variable.contents.clone().unwrap_or_default();
+        let shape = (variable.qualifiers.space(), unit.types.stride(variable.ty), variable.align);
+        let id = self.global(&variable.name, shape, contents, item.unit);
+        self.known_globals.insert(item, id);
+        id
+    }
+
+    /// A new global with this space, size and alignment, whose pointers name variables of `unit`.
+    fn global(
+        &mut self,
+        name: &str,
+        (space, size, align): (Space, u64, u32),
+        contents: Contents,
+        unit: usize,
+    ) -> GlobalId {
+        let global = Global {
+            name: name.into(),
+            space,
+            size,
+            align,
+            init: contents.bytes,
+            pointers: Vec::new(),
+        };
+        let global = self.globals.push(global);
+        self.unfilled.extend(
+            contents.pointers.iter().map(|&(offset, id)| (global, offset, Item { unit, id })),
+        );
+        global
+    }
+
+    fn fill_pointers(&mut self) {
+        while let Some((global, offset, target)) = self.unfilled.pop() {
+            let target = self.variable(target);
+            self.globals[global].pointers.push((offset, target));
+        }
+    }
+}
