@@ -47,9 +47,10 @@ suite!(cranelift, is_supported(Backend::Cranelift), exactly(Backend::Cranelift))
 suite!(avx2, is_supported(Backend::Avx2), exactly(Backend::Avx2));
 suite!(avx512, is_supported(Backend::Avx512), exactly(Backend::Avx512));
 #[cfg(target_arch = "x86_64")]
-suite!(oldest_avx512, is_supported(Backend::Avx512), |func| {
+suite!(oldest_avx512_in_one_pass, is_supported(Backend::Avx512), |func| {
     let cpu = crate::jit::wide::Cpu { avx512: true, byte_permutes: false, popcounts: false };
-    Code::load("test", crate::jit::wide::compile_for(func, cpu).unwrap(), Backend::Avx512).unwrap()
+    Code::load("test", crate::jit::wide::compile_for(func, cpu, 0).unwrap(), Backend::Avx512)
+        .unwrap()
 });
 suite!(oldest_cpu, true, |func| on_cranelift(func, &Cpu::new(&[]), &Cpu::new(&[])));
 suite!(every_expansion, true, |func| on_cranelift(func, &Least, Cpu::host()));
