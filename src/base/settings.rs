@@ -15,6 +15,8 @@ pub struct Settings {
     pub threads: usize,
     /// `LANECL_BACKEND`: use this back end, specialised from the first launch. `None` is `auto`.
     pub backend: Option<Backend>,
+    /// `LANECL_LANES=1`: do not make work-items SIMD lanes, to measure what they gain.
+    pub one_lane: bool,
     /// `LANECL_LENIENT`: accept the habits of hosts that were written for a GPU.
     pub lenient: bool,
     /// `LANECL_LOG`: say on standard error why calls fail and how kernels are compiled.
@@ -35,6 +37,7 @@ pub fn get() -> &'static Settings {
             Some("avx512") => Some(Backend::Avx512),
             _ => None,
         },
+        one_lane: variable("LANECL_LANES").as_deref() == Some("1"),
         lenient: switch("LANECL_LENIENT"),
         log: switch("LANECL_LOG"),
         perf_map: switch("LANECL_PERF_MAP"),

@@ -1,5 +1,132 @@
-//! Scalar IR to lane IR: barrier regions, work-item loops and SIMD lanes.
+//! Scalar IR to lane IR: one work-item's code becomes that of a whole group.
+//!
+//! `addresses` exposes strides, and `bind` places the kernel's objects in memory. `regions` cuts it
+//! at its barriers. `plan` chooses a tile of work-items for each region, `analysis` finds how
+//! values and branches differ within that tile, `widen` emits it, and `drive` loops over the tiles.
 
+mod addresses;
+mod analysis;
+mod arena;
+mod bind;
+mod constants;
+mod drive;
 mod facts;
+mod flow;
+mod geometry;
+mod groups;
+mod plan;
+mod regions;
+mod report;
+mod rewrite;
+mod schedule;
+mod shape;
+mod specialise;
+mod tile;
+mod widen;
 
+pub use arena::Arena;
+pub use constants::Constants;
 pub use facts::{ArgFact, Facts};
+pub use report::{AccessKind, Report};
+pub use specialise::{ignores_groups, specialise};
+
+use crate::base::error::Result;
+use crate::ir::{Function, Module, Param};
+use crate::{ensure, opt};
+use geometry::Geometry;
+use opencl_sys::CL_OUT_OF_RESOURCES;
+
+/// The machine that the lanes are for.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// The work-items in a pack. With 1, the code is made as quickly as can be.
+    pub lanes: u32,
+    pub register_bytes: u32,
+    pub registers: u32,
+    /// A fused launch should have at least this many tiles, for the threads to share.
+    pub least_boxes: u64,
+}
+
+/// What a specialised function belongs to.
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    pub module: &'a Module,
+    pub constants: &'a Constants,
+    pub facts: &'a Facts,
+    /// What [`specialise`] gave.
+    pub fused: bool,
+}
+
+pub struct Coalesced {
+    /// An [`Entry`](crate::ir::abi::Entry).
+    pub func: Function,
+    pub arena: Arena,
+    /// The extent of a tile, by the kernel's dimension.
+    pub granule: [u64; 3],
+    pub report: Report,
+}
+
+pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<Coalesced> {
+    let has_barriers = regions::has_barriers(&func);
+    let geometry = Geometry { facts: kernel.facts, fused: kernel.fused, has_barriers };
+    let mut report = Report {
+        one_lane: plan::reason_for_one_lane(&func, geometry, target),
+        ..Report::default()
+    };
+    let lanes = if report.one_lane.is_some() { 1 } else { target.lanes };
+
+    let mut arena = Arena::default();
+    if lanes > 1 {
+        opt::scalarise(&mut func);
+        let interleaved = addresses::narrow_addresses(&mut func, kernel, lanes);
+        bind::bind(&mut func, kernel, &interleaved, &mut arena);
+        simplify_bound(&mut func);
+        if groups::pack_narrow_accesses(&mut func) {
+            simplify_bound(&mut func);
+        }
+        opt::canonical_loops(&mut func);
+    } else {
+        bind::bind(&mut func, kernel, &Default::default(), &mut arena);
+    }
+    let private = arena.bytes_per_item();
+    ensure!(
+        private < Facts::SMALL,
+        CL_OUT_OF_RESOURCES,
+        "{} needs {private} bytes of private memory",
+        func.name
+    );
+    let pack = plan::choose_pack(&func, geometry, lanes, target);
+
+    let regions = regions::split(func, &mut arena);
+    let tile = |region: &regions::Region| {
+        let once = has_barriers && region.is_uniform();
+        (!once).then(|| plan::choose_tile(region, pack, geometry, private, target))
+    };
+    let tiles: Vec<_> = regions.all.iter().map(tile).collect();
+    let first = tiles[0].unwrap_or(pack);
+    arena.places = geometry.places(first);
+    let mut granule = [1; 3];
+    first
+        .dims
+        .iter()
+        .zip(first.extent())
+        .for_each(|(&dim, size)| granule[dim as usize] = size.into());
+
+    let mut func = drive::drive(&regions, &tiles, geometry, &arena, target, &mut report);
+    opt::tidy(&mut func);
+    if lanes > 1 {
+        schedule::sink_to_uses(&mut func);
+    }
+    Ok(Coalesced { func, arena, granule, report })
+}
+
+/// Simplifies a function whose parameters are no longer the kernel's.
+fn simplify_bound(func: &mut Function) {
+    let params: Vec<_> =
+        func.params().iter().map(|&param| (String::new(), Param::Value(func[param].ty))).collect();
+    let globals = &Default::default();
+    opt::simplify(
+        func,
+        &opt::Context { globals, params: &params, disjoint: false, query_max: &|_, _| u64::MAX },
+    );
+}

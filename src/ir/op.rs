@@ -306,3 +306,31 @@ impl Op {
         !self.has_effect() && !self.is_load() && !matches!(self, Op::Param | Op::Get(_))
     }
 }
+
+impl AtomicOp {
+    /// What makes the new value of the old one and the operand, unless it is an exchange.
+    pub fn arithmetic(self) -> Option<Op> {
+        Some(match self {
+            Self::Add => Op::Add,
+            Self::Sub => Op::Sub,
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::MinS => Op::MinS,
+            Self::MinU => Op::MinU,
+            Self::MaxS => Op::MaxS,
+            Self::MaxU => Op::MaxU,
+            Self::Exchange | Self::CompareExchange => return None,
+        })
+    }
+
+    /// The operand with which the arithmetic changes nothing.
+    pub fn neutral(self, elem: super::Elem) -> u64 {
+        match self {
+            Self::And | Self::MinU => elem.ones(),
+            Self::MinS => elem.ones() >> 1,
+            Self::MaxS => (elem.ones() >> 1) + 1,
+            _ => 0,
+        }
+    }
+}

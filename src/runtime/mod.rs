@@ -5,6 +5,7 @@ pub mod arena;
 pub mod binary;
 pub mod callback;
 pub mod code;
+pub mod compile;
 pub mod context;
 pub mod device;
 pub mod executable;

@@ -1,0 +1,172 @@
+//! Chooses how work-items map to lanes and packs. No choice changes a result.
+
+mod cost;
+
+use super::Target;
+use super::analysis::Analysis;
+use super::flow::Order;
+use super::geometry::Geometry;
+use super::regions::Region;
+use super::rewrite::instructions;
+use super::tile::Tile;
+use super::widen::Source;
+use crate::ir::cfg::{Cfg, Dominators};
+use crate::ir::loops::Loops;
+use crate::ir::{AtomicOp, Function, Op, Query};
+use cost::Model;
+
+/// The most packs in a tile, and the most instructions that they may add up to.
+const MAX_PACKS: u32 = 8;
+const MAX_INSTRUCTIONS: usize = 6000;
+/// The private memory of a tile should stay in the second-level cache.
+const MAX_TILE_BYTES: u64 = 256 << 10;
+/// What a size that is only known at run time is taken to be.
+const UNKNOWN_SPAN: u64 = 1000;
+
+/// Why work-items should not be SIMD lanes, if they should not.
+pub fn reason_for_one_lane(
+    func: &Function,
+    geometry: Geometry,
+    target: Target,
+) -> Option<&'static str> {
+    if target.lanes == 1 {
+        return Some("quick compile");
+    }
+    if geometry.items().is_some_and(|items| items <= 2)
+        || (!geometry.fused && geometry.items().is_none())
+    {
+        return Some("too few work-items");
+    }
+    let cfg = Cfg::new(func);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let (mut as_written, mut as_lanes) = (0.0, 0.0);
+    let registers = |bytes: u32| f64::from(bytes.div_ceil(target.register_bytes).max(1));
+    for &block in &cfg.order {
+        let weight = cost::frequency(loops.depth(block));
+        for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
+            let exchanges =
+                matches!(inst.op, Op::Atomic(AtomicOp::Exchange | AtomicOp::CompareExchange, ..));
+            if exchanges && loops.depth(block) > 0 {
+                // A lane that holds a lock would wait for ever for the lanes that spin on it.
+                return Some("it retries an atomic exchange");
+            }
+            let ty = if let Op::Store(_) = inst.op { func[inst.args[1]].ty } else { inst.ty };
+            let per_item = f64::from(ty.lanes) * registers(ty.elem.bytes() * target.lanes)
+                / f64::from(target.lanes);
+            let (written, lanes) = match inst.op {
+                Op::Extract(_) | Op::Shuffle(_) => (1.0, 0.0),
+                Op::Build => (f64::from(ty.lanes), 0.0),
+                Op::Splat => (0.25, 0.0),
+                _ if !ty.is_vector() => (if ty.elem.is_float() { 1.0 } else { 0.25 }, per_item),
+                Op::Load(_) | Op::Store(_) => {
+                    (registers(ty.bytes()), per_item * f64::from(1 + ty.lanes.ilog2()))
+                }
+                // So many components of so many work-items do not fit in the registers.
+                _ if ty.lanes >= 8 => (registers(ty.bytes()), 1.5 * per_item),
+                _ => (registers(ty.bytes()), per_item),
+            };
+            as_written += weight * written;
+            as_lanes += weight * lanes;
+        }
+    }
+    let has_vectors = instructions(func).any(|inst| inst.ty.is_vector());
+    (has_vectors && as_written <= as_lanes).then_some("its own vectors fill the registers")
+}
+
+/// The dimensions and the shape of a pack: lanes go where neighbours in memory are.
+pub fn choose_pack(func: &Function, geometry: Geometry, lanes: u32, target: Target) -> Tile {
+    let asks = |dim| {
+        instructions(func).any(|inst| matches!(inst.op, Op::WorkItem(Query::LocalId | Query::GlobalId, asked) if asked == dim))
+    };
+    let span = |dim| geometry.span(dim).unwrap_or(if asks(dim) { UNKNOWN_SPAN } else { 1 });
+    let pack_along = |x: u8| {
+        let mut dims = [0, 1, 2];
+        dims.sort_by_key(|&dim| (dim != x, span(dim) == 1));
+        let width = if span(dims[1]) > 1 {
+            span(x).min(lanes.into()).next_power_of_two() as u32
+        } else {
+            lanes
+        };
+        Tile { dims, pack: [width, lanes / width], packs: [1, 1] }
+    };
+    let packs: Vec<_> = (0..3).filter(|&dim| span(dim) > 1).map(pack_along).collect();
+    if packs.len() < 2 || lanes == 1 {
+        return packs.first().copied().unwrap_or_else(|| pack_along(0));
+    }
+    let order = &Order::new(func);
+    let cycles = |pack: Tile| {
+        let analysis = &Analysis::of_tile(func, order, pack, geometry.start(pack), &[]);
+        let model = Model::new(Source { func, order, analysis, facts: geometry.facts, target });
+        let padding = |axis: usize| {
+            let span = span(pack.dims[axis]);
+            span.next_multiple_of(pack.pack[axis].into()) as f64 / span as f64
+        };
+        model.cycles([1, 1]) * padding(0) * padding(1)
+    };
+    cheapest(packs.into_iter().map(|pack| (pack, cycles(pack))))
+}
+
+/// Several packs at once hide latency and share what is the same in their rows or columns, until
+/// the registers run out.
+pub fn choose_tile(
+    region: &Region,
+    pack: Tile,
+    geometry: Geometry,
+    bytes_per_item: u64,
+    target: Target,
+) -> Tile {
+    let span = |axis: usize| geometry.span(pack.dims[axis]);
+    let size = instructions(&region.func).count();
+    let asks_y = instructions(&region.func)
+        .any(|inst| matches!(inst.op, Op::WorkItem(_, dim) if dim == pack.dims[1]));
+    let allowed = |tile: &Tile| {
+        let fits = |axis: usize| span(axis).is_none_or(|span| span >= tile.extent()[axis].into());
+        let shared_out = !geometry.fused
+            || geometry
+                .items()
+                .is_none_or(|items| items >= target.least_boxes * tile.items() as u64);
+        (fits(0) || tile.packs[0] == 1)
+            && (tile.packs[1] == 1 || (fits(0) && fits(1) && (asks_y || span(1).is_some())))
+            && tile.pack_count() as u32 <= MAX_PACKS
+            && size * tile.pack_count() <= MAX_INSTRUCTIONS
+            && (geometry.has_barriers || bytes_per_item * tile.items() as u64 <= MAX_TILE_BYTES)
+            && shared_out
+    };
+    let counts = [1, 2, 4, 8];
+    let mut tiles: Vec<_> = counts
+        .iter()
+        .flat_map(|&y| counts.map(|x| pack.with_packs([x, y])))
+        .filter(allowed)
+        .collect();
+    if target.lanes == 1 || tiles.len() < 2 {
+        return pack;
+    }
+    tiles.sort_by_key(|tile| tile.pack_count());
+
+    let (func, order) = (&region.func, &Order::new(&region.func));
+    let shapes: Vec<_> = region.uniforms.iter().map(|kept| kept.shape).collect();
+    let analyse = |tile| Analysis::of_tile(func, order, tile, geometry.start(tile), &shapes);
+    // Two packs each way show what differs between rows and between columns.
+    let probe = pack.with_packs(
+        [0, 1].map(|axis| tiles.iter().map(|tile| tile.packs[axis].min(2)).max().unwrap()),
+    );
+    let analysis = &analyse(probe);
+    let model = Model::new(Source { func, order, analysis, facts: geometry.facts, target });
+    let single = model.cycles([1, 1]);
+    let per_pack = |tile: Tile| {
+        let covered = |axis: usize| {
+            let (span, size) = (span(axis).unwrap_or(UNKNOWN_SPAN), u64::from(tile.extent()[axis]));
+            if tile.packs[axis] == 1 { 1.0 } else { (span - span % size) as f64 / span as f64 }
+        };
+        let share = covered(0) * covered(1);
+        share * model.cycles(tile.packs) / tile.pack_count() as f64 + (1.0 - share) * single
+    };
+    let best = cheapest(tiles.into_iter().map(|tile| (tile, per_pack(tile))));
+    // Packs of one lane have no masks.
+    if pack.lanes() == 1 && analyse(best).has_splits(order) { pack } else { best }
+}
+
+/// A later choice must be clearly better: it is the longer or the less usual code.
+fn cheapest(choices: impl Iterator<Item = (Tile, f64)>) -> Tile {
+    choices.reduce(|best, next| if next.1 < 0.94 * best.1 { next } else { best }).unwrap().0
+}

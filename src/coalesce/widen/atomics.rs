@@ -1,0 +1,120 @@
+//! Atomics. One thread runs a whole group, so those on local memory need no lock; and lanes that
+//! all update one address do so as one.
+
+use super::{Parts, Place, Widener};
+use crate::coalesce::addresses::split_constant;
+use crate::coalesce::arena::{self, region};
+use crate::ir::{Access, Args, AtomicOp, Elem, IntCmp, Op, Space, Type, Value};
+
+/// The operation that merges two operands into one, if there is one.
+fn merger(op: AtomicOp) -> Option<Op> {
+    match op {
+        AtomicOp::Sub => Some(Op::Add),
+        _ => op.arithmetic(),
+    }
+}
+
+impl Widener<'_, '_> {
+    pub(super) fn atomic(&mut self, value: Value) {
+        let inst = &self.src[value];
+        let Op::Atomic(op, space, ..) = inst.op else { unreachable!("not an atomic") };
+        if self.lanes() == 1 {
+            return self.define(value, |this, pack| {
+                let args: Args = inst.args.iter().map(|&arg| this.scalar(arg, pack)).collect();
+                this.update(inst.op, &args)
+            });
+        }
+        if self.is_flat(inst.args[0]) && merger(op).is_some() {
+            return self.merged_atomic(value, op);
+        }
+        let (address, constant) = split_constant(self.src, inst.args[0]);
+        let place = Place::of(self.source, address, space, constant);
+        let ty = self.part_type(value);
+        self.define(value, |this, pack| {
+            let [base, offsets] = this.indexed(place, pack, constant);
+            this.write_row(0, offsets);
+            let operands = || (1..).zip(&inst.args[1..]);
+            for (row, &arg) in operands() {
+                if !this.is_flat(arg) {
+                    let vector = this.vector(arg, pack);
+                    this.write_row(row, vector);
+                }
+            }
+            let results = inst.args.len();
+            this.each_lane(this.masks[pack], |this, lane| {
+                let offset = this.read_row(0, this.out.ty(offsets).lane(), lane);
+                let offset = this.out.convert(Op::SExt, Elem::I64, offset);
+                let mut args = Args::from_slice(&[this.out.binary(Op::PtrAdd, base, offset)]);
+                for (row, &arg) in operands() {
+                    args.push(match this.is_flat(arg) {
+                        true => this.scalar(arg, pack),
+                        false => this.read_row(row, inst.ty, lane),
+                    });
+                }
+                let old = this.update(inst.op, &args);
+                if this.source.order.is_used(value) {
+                    let result = this.scratch(results, inst.ty, lane);
+                    this.out.store(arena::access(region::SCRATCH), result, old);
+                }
+            });
+            let first = this.out.int(Type::I64, 0);
+            this.read_row(results, ty, first)
+        });
+    }
+
+    /// One scalar atomic; gives the old value.
+    fn update(&mut self, atomic: Op, args: &[Value]) -> Value {
+        let ty = self.out.ty(args[1]);
+        let Op::Atomic(op, space @ (Space::Local | Space::Private), ..) = atomic else {
+            return self.out.inst(atomic, ty, args);
+        };
+        let old = self.out.load(ty, Access::plain(space), args[0]);
+        let new = match op.arithmetic() {
+            Some(arithmetic) => self.out.binary(arithmetic, old, args[1]),
+            None if op == AtomicOp::Exchange => args[1],
+            None => {
+                let expected = self.out.icmp(IntCmp::Eq, old, args[1]);
+                self.out.select(expected, args[2], old)
+            }
+        };
+        self.out.store(Access::plain(space), args[0], new);
+        old
+    }
+
+    /// Merges the operands by a prefix scan, which also gives each lane the value that it would
+    /// have found after the lanes before it.
+    fn merged_atomic(&mut self, value: Value, op: AtomicOp) {
+        let (inst, ty, lanes) = (&self.src[value], self.part_type(value), self.lanes());
+        let (merge, across) = (merger(op).unwrap(), self.dependence(inst.args[0]));
+        let neutral = self.out.func.constant(ty, op.neutral(ty.elem));
+        let mut parts: Parts = self.masks.clone();
+        for leader in self.tile.leaders(across) {
+            let mut total = self.out.func.constant(ty.lane(), op.neutral(ty.elem));
+            for pack in self.tile.followers(across, leader) {
+                let operand = self.vector(inst.args[1], pack);
+                let mut scan = self.out.select(self.masks[pack], operand, neutral);
+                let shifted = |this: &mut Self, scan, by: u64| {
+                    let from: Vec<_> =
+                        (0..lanes.into()).map(|lane: u64| lane + u64::from(lanes) - by).collect();
+                    this.out.shuffle(neutral, scan, &from)
+                };
+                for step in 0..lanes.ilog2() {
+                    let earlier = shifted(self, scan, 1 << step);
+                    scan = self.out.binary(merge, scan, earlier);
+                }
+                let (earlier, carried) = (shifted(self, scan, 1), self.out.splat(lanes, total));
+                parts[pack] = self.out.binary(merge, earlier, carried);
+                let own = self.out.extract(scan, lanes - 1);
+                total = self.out.binary(merge, total, own);
+            }
+            let address = self.scalar(inst.args[0], leader);
+            let address = self.if_wanted(address, across, leader);
+            let old = self.update(inst.op, &[address, total]);
+            let old = self.out.splat(lanes, old);
+            for pack in self.tile.followers(across, leader) {
+                parts[pack] = self.out.binary(op.arithmetic().unwrap(), old, parts[pack]);
+            }
+        }
+        self.parts[value] = parts;
+    }
+}
