@@ -101,6 +101,15 @@ impl Dominators {
         self.span[block].0
     }
 
+    /// The blocks by [`Self::preorder`]: each comes after the sources of its forward edges.
+    pub fn in_preorder(&self, cfg: &Cfg) -> Vec<Block> {
+        let mut blocks = cfg.order.clone();
+        for &block in &cfg.order {
+            blocks[self.preorder(block) as usize] = block;
+        }
+        blocks
+    }
+
     /// The nearest block that dominates both.
     pub fn common(&self, cfg: &Cfg, mut a: Block, mut b: Block) -> Block {
         while a != b {

@@ -26,15 +26,11 @@ pub fn resolve(func: &mut Function) {
     let dominators = Dominators::new(&cfg);
     let merged = place_params(func, &cfg, &dominators);
 
-    let mut preorder = cfg.order.clone();
-    for &block in &cfg.order {
-        preorder[dominators.preorder(block) as usize] = block;
-    }
     let vars = std::mem::take(&mut func.vars);
     let mut current = SecondaryMap::<Var, PackedOption<Value>>::with_capacity(vars.len());
     let mut read = SecondaryMap::<Value, PackedOption<Value>>::with_capacity(func.values.len());
     let mut undo = Vec::<(Block, Var, PackedOption<Value>)>::new();
-    for block in preorder {
+    for block in dominators.in_preorder(&cfg) {
         while let Some((_, var, old)) = undo.pop_if(|top| !dominators.dominates(top.0, block)) {
             current[var] = old;
         }

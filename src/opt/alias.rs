@@ -22,6 +22,10 @@ impl Roots {
     pub fn of(&self, address: Value) -> Root {
         self.0[address].unwrap_or(Root::Unknown)
     }
+
+    pub fn slot(&self, address: Value) -> Option<Slot> {
+        if let Root::Slot(slot) = self.of(address) { Some(slot) } else { None }
+    }
 }
 
 /// Follows addresses through `PtrAdd`, `Select` and block parameters.
@@ -75,4 +79,15 @@ pub fn roots(func: &Function) -> Roots {
         }
     }
     Roots(roots)
+}
+
+/// An address as a base and a constant.
+pub fn split_address(func: &Function, address: Value) -> (Value, i64) {
+    let inst = &func[address];
+    match inst.args[..] {
+        [base, offset] if inst.op == Op::PtrAdd => {
+            func.as_const(offset).map_or((address, 0), |offset| (base, offset as i64))
+        }
+        _ => (address, 0),
+    }
 }
