@@ -36,28 +36,46 @@ struct Handling {
 
 static HANDLING: OnceLock<Handling> = OnceLock::new();
 
-/// Calls `entry`, whose instructions are at `code`.
-///
-/// # Safety
-/// The blocks are what `entry` expects. After a fault its work is left half done.
-pub unsafe fn guarded(
-    entry: Entry,
-    code: Range<usize>,
-    launch: *const Launch,
-    worker: *mut Worker,
-) -> Result<(), Fault> {
+/// Lets this thread call the code that it was made for.
+pub struct Guard(*mut Call);
+
+impl Guard {
+    /// # Safety
+    /// The blocks are what `entry` expects. After a fault its work is left half done.
+    #[inline]
+    pub unsafe fn call(
+        &self,
+        entry: Entry,
+        launch: *const Launch,
+        worker: *mut Worker,
+    ) -> Result<(), Fault> {
+        // SAFETY: the caller vouches for the code, and the `Call` outlives the guard.
+        unsafe {
+            enter(launch, worker, entry, self.0);
+            (*self.0).fault.take().map_or(Ok(()), Err)
+        }
+    }
+
+    fn publish(call: *mut Call) {
+        if let Some(handling) = installed() {
+            // SAFETY: the key was created and is never deleted.
+            unsafe { libc::pthread_setspecific(handling.key, call.cast()) };
+        }
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        Self::publish(std::ptr::null_mut());
+    }
+}
+
+/// Gives `work` a guard for the instructions at `code`.
+pub fn guarded<T>(code: Range<usize>, work: impl FnOnce(&Guard) -> T) -> T {
     let mut call = Call { stack: 0, resume: 0, code, fault: None };
-    let key = installed().map(|handling| handling.key);
-    let publish = |call: *mut Call| {
-        // SAFETY: the key was created and is never deleted.
-        key.map(|key| unsafe { libc::pthread_setspecific(key, call.cast()) })
-    };
-    let pointer = &raw mut call;
-    publish(pointer);
-    // SAFETY: the caller vouches for the code, and `call` outlives its publication.
-    unsafe { enter(launch, worker, entry, pointer) };
-    publish(std::ptr::null_mut());
-    call.fault.map_or(Ok(()), Err)
+    let guard = Guard(&raw mut call);
+    Guard::publish(guard.0);
+    work(&guard)
 }
 
 /// `None` if the process has used up its keys: then faults are the host's.
@@ -201,7 +219,9 @@ mod tests {
     fn a_fault_is_returned_and_the_next_call_works() {
         let code = store as *const () as usize..store as *const () as usize + 20;
         // SAFETY: `store` writes one word at `worker`, or faults.
-        let run = |worker| unsafe { guarded(store, code.clone(), std::ptr::null(), worker) };
+        let run = |worker| {
+            guarded(code.clone(), |guard| unsafe { guard.call(store, std::ptr::null(), worker) })
+        };
         let mut worker = Worker::default();
         for _ in 0..3 {
             assert_eq!(run(64 as *mut Worker).map_err(|fault| fault.address), Err(64));

@@ -18,3 +18,4 @@ pub mod machine;
 pub mod memory;
 pub mod program;
 pub mod transfer;
+mod specialise;

@@ -1,0 +1,267 @@
+//! Runs a kernel: deals its work-items out to the calling thread and the pool, and changes to fast
+//! code midway if the launch proves heavy.
+
+mod deal;
+mod describe;
+mod tiling;
+
+use crate::base::error::{Error, Result};
+use crate::base::pool;
+use crate::builtins::host::HostState;
+use crate::ir::abi::{ImageDescriptor, Worker};
+use crate::runtime::arena::Arena;
+use crate::runtime::compile::{Tier, Variant};
+use crate::runtime::executable::{Compiled, Executable, Lowered};
+use crate::runtime::fault::{self, Fault};
+use crate::{ensure, fail};
+use describe::Block;
+use opencl_sys::CL_OUT_OF_RESOURCES;
+use smallvec::SmallVec;
+use std::ops::ControlFlow;
+use std::time::Instant;
+use tiling::{Region, Tiling};
+
+/// Fused code takes rows no longer than this.
+const LONGEST_ROW: u64 = 1 << 30;
+
+/// An unused dimension has offset 0 and sizes 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    /// If one is 0, nothing runs.
+    pub size: [u64; 3],
+    /// Divides `size`. The caller puts `reqd_work_group_size` here; `None` leaves the choice open.
+    pub local: Option<[u64; 3]>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    /// A scalar, vector or struct.
+    Bytes(SmallVec<[u8; 32]>),
+    /// A null buffer has address and size 0.
+    Buffer { address: u64, size: u64 },
+    /// This many bytes of local memory.
+    Local(u64),
+    /// `size` is how many bytes the texels span.
+    Image { descriptor: ImageDescriptor, size: u64 },
+    /// The bits of `abi::sampler`.
+    Sampler(u32),
+}
+
+/// Compiles the kernel if need be, runs it on at most `threads` threads, this one among them, and
+/// writes what it printed. The arguments must suit its parameters, and their memory must stay
+/// valid until this returns. A fault in the kernel gives `CL_OUT_OF_RESOURCES`.
+pub fn run(
+    executable: &Executable,
+    range: NdRange,
+    arguments: &[Argument],
+    threads: usize,
+) -> Result<()> {
+    if range.size.contains(&0) {
+        return Ok(());
+    }
+    let name = executable.name();
+    let Some(items) = range.size.into_iter().try_fold(1, u64::checked_mul) else {
+        fail!(CL_OUT_OF_RESOURCES, "the launch of '{name}' has 2^64 work-items or more");
+    };
+    pool::isolated(|| {
+        let kernel = executable.lowered()?;
+        let local = range
+            .local
+            .unwrap_or_else(|| describe::default_group(range.size, kernel.private_bytes));
+        let host_state = &HostState::default();
+        let threads = threads.max(1);
+        let launch = Launch { name, kernel, range, items, local, arguments, threads, host_state };
+        let result = launch.run();
+        host_state.flush();
+        result
+    })?
+}
+
+struct Launch<'a> {
+    name: &'a str,
+    kernel: &'a Lowered,
+    range: NdRange,
+    items: u64,
+    local: [u64; 3],
+    arguments: &'a [Argument],
+    threads: usize,
+    host_state: &'a HostState,
+}
+
+impl Launch<'_> {
+    fn run(&self) -> Result<()> {
+        let facts = describe::facts(self.kernel, &self.range, self.local, self.arguments);
+        let group_items = if self.kernel.ignores_groups { 1 } else { self.local.iter().product() };
+        let first = self.kernel.select(&facts, self.items / group_items)?;
+        let tiling = self.tiling(&first, Region { origin: [0; 3], extent: self.range.size });
+        let began = Instant::now();
+        let mut fast = None;
+        let mut cost = None;
+        let mut watcher = |time_left: f64| {
+            let cost = cost.get_or_insert_with(|| self.kernel.promotion_cost().as_secs_f64() * 1e9);
+            // The time spent counts too, for a launch that always seems nearly done.
+            if time_left + began.elapsed().as_secs_f64() * 1e9 < *cost || time_left < *cost / 2.0 {
+                return ControlFlow::Continue(());
+            }
+            *cost = f64::INFINITY;
+            fast = self
+                .kernel
+                .promote(&facts)
+                .filter(|fast| fast.variant.fused == first.variant.fused);
+            if fast.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let watcher = (first.tier == Tier::Quick).then_some(&mut watcher as deal::Watcher);
+        let (done, pace) = self.deal(&first, &tiling, first.pace(&facts), watcher)?;
+        match fast {
+            Some(fast) => self.finish(&first, &fast, tiling.regions(done..tiling.count())),
+            None => {
+                self.kernel.record(&first, facts, began.elapsed(), pace);
+                Ok(())
+            }
+        }
+    }
+
+    /// Runs what quick code has left. Fast code starts at multiples of its granule.
+    fn finish(
+        &self,
+        quick: &Compiled,
+        fast: &Compiled,
+        left: impl Iterator<Item = Region>,
+    ) -> Result<()> {
+        for region in left {
+            let (fringes, core) = region.align(self.granule(&fast.variant));
+            let parts = fringes.into_iter().map(|fringe| (quick, fringe));
+            for (compiled, part) in parts.chain(core.map(|core| (fast, core))) {
+                self.deal(compiled, &self.tiling(compiled, part), None, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn granule(&self, variant: &Variant) -> [u64; 3] {
+        if variant.fused { variant.granule } else { self.local }
+    }
+
+    fn tiling(&self, compiled: &Compiled, region: Region) -> Tiling {
+        let mut tile = self.granule(&compiled.variant);
+        if compiled.variant.fused && compiled.tier == Tier::Quick {
+            // Small enough to be a cheap sample, and square so that fast code, whichever way its
+            // lanes run, can take over close to where this stops.
+            let items = 1 << (self.items / 1024).clamp(1, 256).ilog2();
+            let height = region.extent[1].min(16).min(items);
+            let wanted = [items / height, height, 1];
+            tile = [0, 1, 2].map(|axis| wanted[axis].next_multiple_of(tile[axis]));
+        }
+        Tiling::new(region, tile)
+    }
+
+    /// Gives how many tiles have run, and the pace. Paces are nanoseconds for a work-item.
+    fn deal(
+        &self,
+        compiled: &Compiled,
+        tiling: &Tiling,
+        pace: Option<f64>,
+        watcher: Option<deal::Watcher>,
+    ) -> Result<(u64, f64)> {
+        let variant = &compiled.variant;
+        ensure!(
+            variant.code.frame_size() <= pool::STACK_BYTES / 2,
+            CL_OUT_OF_RESOURCES,
+            "'{}' needs more than {} bytes of stack",
+            self.name,
+            pool::STACK_BYTES / 2
+        );
+        let arena_size = variant.arena_size(self.local.iter().product());
+        let block = Block::new(
+            self.kernel,
+            &self.range,
+            self.local,
+            self.arguments,
+            self.host_state,
+            arena_size,
+        );
+        let items = tiling.items_per_tile() as f64;
+        let plan = deal::Plan {
+            count: tiling.count(),
+            threads: self.threads,
+            pace: pace.map(|pace| pace * items),
+            unbounded: variant.has_long_loops,
+            row: tiling.counts[0],
+        };
+        let run = |tiles| {
+            let mut arena = Arena::new(block.arena_size)?;
+            tiling
+                .regions(tiles)
+                .try_for_each(|region| self.run_region(variant, &block, &mut arena, region))
+        };
+        let outcome = deal::deal(&plan, run, watcher)?;
+        Ok((outcome.done, outcome.pace / items))
+    }
+
+    fn run_region(
+        &self,
+        variant: &Variant,
+        block: &Block,
+        arena: &mut Arena,
+        region: Region,
+    ) -> Result<()> {
+        let Region { origin, extent } = region;
+        let step = if variant.fused { [LONGEST_ROW, extent[1], extent[2]] } else { self.local };
+        let first = [0, 1, 2].map(|axis| origin[axis] / self.local[axis]);
+        let [columns, rows, planes] = [0, 1, 2].map(|axis| extent[axis].div_ceil(step[axis]));
+        let (entry, worker) = (variant.code.entry(), arena.worker());
+        let outcome = fault::guarded(variant.code.range(), |guard| {
+            for z in 0..planes {
+                for y in 0..rows {
+                    for x in 0..columns {
+                        let skipped = [x * step[0], y * step[1], z * step[2]];
+                        let id = |axis: usize| {
+                            self.range.offset[axis].wrapping_add(origin[axis] + skipped[axis])
+                        };
+                        let head = Worker {
+                            group: [first[0] + x, first[1] + y, first[2] + z],
+                            origin: [id(0), id(1), id(2)],
+                            extent: [step[0].min(extent[0] - skipped[0]), step[1], step[2]],
+                        };
+                        // SAFETY: the block and the arena were made for this code, whose facts
+                        // hold, and the caller of `run` keeps the arguments' memory alive.
+                        unsafe {
+                            worker.write(head);
+                            guard.call(entry, block.launch(), worker)?;
+                        }
+                    }
+                }
+            }
+            Ok(())
+        });
+        outcome.map_err(|fault| self.explain(variant, fault))
+    }
+
+    #[cold]
+    fn explain(&self, variant: &Variant, fault: Fault) -> Error {
+        let module = &self.kernel.flat.module;
+        let place = variant.code.position(fault.instruction).and_then(|pos| {
+            Some(format!(" at {}:{}", module.files.get(pos.file as usize)?, pos.line))
+        });
+        let address = fault.address as u64;
+        let buffers =
+            self.arguments.iter().zip(&module.params).filter_map(|(argument, (name, _))| {
+                describe::span(argument)
+                    .map(|(start, size)| (name, address.wrapping_sub(start) as i64, start, size))
+            });
+        let nearest = buffers.min_by_key(|&(_, offset, ..)| offset.unsigned_abs());
+        let hint = match nearest.filter(|&(_, offset, ..)| offset.unsigned_abs() < 1 << 36) {
+            Some((name, _, 0, _)) => format!("; the argument '{name}' is null"),
+            Some((name, offset, _, size)) => {
+                format!(", which is offset {offset} from '{name}' of {size} bytes")
+            }
+            None => String::new(),
+        };
+        let (name, place) = (self.name, place.unwrap_or_default());
+        let reason =
+            format!("kernel '{name}' made a bad access{place} to address {address:#x}{hint}");
+        Error::new(CL_OUT_OF_RESOURCES, reason)
+    }
+}
