@@ -13,7 +13,7 @@ class Device:
         self.context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
         self.queue = cl.CommandQueue(self.context)
         # A source that no driver has seen before defeats their caches.
-        self.source = f"constant int unique_{uuid.uuid4().hex} = 0;\n"
+        self.source = f"typedef int unique_{uuid.uuid4().hex};\n"
         self.source += (KERNELS / f"{name}.cl").read_text()
         self.job = job
         self.buffers: dict[Buffer, Any] = {}
