@@ -3,9 +3,10 @@
 //! Every vector becomes a whole 128-bit register of its element type, and a `Bool` an `i8` of 0 or 1.
 
 use super::cpu::{Cpu, IS_X86};
+use crate::ir::cfg::{Cfg, Dominators};
+use crate::ir::loops::Loops;
 use crate::ir::{
     Access, AtomicOp, Block, Edge, Elem, Exit, Function, Inst, Op, Order, Pos, Scope, Type, Value,
-    cfg,
 };
 use crate::jit::legalise::Legal;
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
@@ -28,6 +29,9 @@ pub struct Translator<'a> {
     clock: u32,
     /// The time up to which each constant's entry in `values` may be used.
     expiry: SecondaryMap<Value, u32>,
+    /// How many loops are around the current block, and around each instruction.
+    depth: u32,
+    depths: SecondaryMap<Value, u32>,
     lines: Vec<Pos>,
 }
 
@@ -45,6 +49,8 @@ pub fn translate(legal: &Legal, cpu: &Cpu) -> (clif::Function, Vec<Pos>) {
         blocks: SecondaryMap::with_capacity(func.blocks.len()),
         clock: 0,
         expiry: SecondaryMap::new(),
+        depth: 0,
+        depths: SecondaryMap::with_capacity(func.values.len()),
         lines: vec![],
     };
     for slot in func.slots.values() {
@@ -55,11 +61,13 @@ pub fn translate(legal: &Legal, cpu: &Cpu) -> (clif::Function, Vec<Pos>) {
             align,
         ));
     }
-    let order = cfg::reverse_postorder(func);
-    for &block in &order {
+    let cfg = Cfg::new(func);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    for &block in &cfg.order {
         translator.declare(block, legal.cold.contains(block));
     }
-    for &block in &order {
+    for &block in &cfg.order {
+        translator.depth = loops.depth(block);
         translator.block(block);
     }
     let lines = translator.lines;
@@ -118,6 +126,7 @@ impl<'a> Translator<'a> {
         for &value in &func[block].insts {
             self.clock += 1;
             self.locate(func[value].pos);
+            self.depths[value] = self.depth;
             self.values[value] = self.instruction(&func[value]).into();
         }
         match &func[block].exit {
@@ -146,14 +155,19 @@ impl<'a> Translator<'a> {
     }
 
     pub fn get(&mut self, value: Value) -> clif::Value {
-        if self.func[value].op.is_floating() {
+        let op = self.func[value].op;
+        if op.is_floating() {
             let until =
                 std::mem::replace(&mut self.expiry[value], self.clock + CONSTANT_REUSE_DISTANCE);
             if until < self.clock {
                 self.values[value] = self.floating(value).into();
             }
         }
-        self.values[value].unwrap()
+        let made = self.values[value].unwrap();
+        // Cranelift would redo these in the loop, and keep both of their operands in registers.
+        let folds =
+            matches!(op, Op::Add | Op::PtrAdd | Op::Mul | Op::Shl | Op::ICmp(_) | Op::FCmp(_));
+        if folds && self.depths[value] < self.depth { self.opaque(made) } else { made }
     }
 
     fn floating(&mut self, value: Value) -> clif::Value {

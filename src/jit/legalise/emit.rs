@@ -45,8 +45,7 @@ impl Legaliser<'_> {
     }
 
     pub(super) fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        // A cold block does not dominate what follows it.
-        if !op.is_pure() || self.cold.contains(self.out.block) {
+        if !op.is_pure() {
             return self.out.inst(op, ty, args);
         }
         *self.known.entry((op, ty, args.into())).or_insert_with(|| self.out.inst(op, ty, args))

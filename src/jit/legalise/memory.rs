@@ -35,7 +35,7 @@ impl Legaliser<'_> {
         self.cold.insert(slow);
         for block in [fast, slow] {
             self.out.block = block;
-            // What the fast path makes does not reach the code after the join either.
+            // What one path makes reaches neither the other nor the code after the join.
             let known = std::mem::take(&mut self.known);
             let result = match block == fast {
                 true => self.emit(plain, ty, unmasked),

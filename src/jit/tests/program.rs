@@ -311,6 +311,7 @@ impl Program<'_> {
 
     fn atomic(&mut self, op: AtomicOp, args: &[Value]) -> Option<Value> {
         let ty = Some(self.out.ty(args[0])).filter(|ty| !ty.is_vector())?;
+        self.size = self.size.next_multiple_of(ty.bytes());
         let address = self.result_address(ty, &format!("the target of {op:?}"));
         self.out.store(GLOBAL, address, args[0]);
         let mut operands = vec![address, args[1]];
