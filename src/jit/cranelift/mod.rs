@@ -20,18 +20,19 @@ use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 
 /// Above this many instructions, allocating registers well takes too long to pay.
-const MOST_FOR_BACKTRACKING: usize = 30_000;
+const MOST_FOR_BACKTRACKING: usize = 20_000;
 
 pub fn compile(func: Function) -> Result<MachineCode, String> {
-    generate(&legalise(func, Cpu::host()), Cpu::host())
+    let legal = legalise(func, Cpu::host());
+    let size: usize = legal.func.blocks.values().map(|block| block.insts.len()).sum();
+    generate(&legal, Cpu::host(), size > MOST_FOR_BACKTRACKING)
 }
 
-pub fn generate(legal: &Legal, cpu: &Cpu) -> Result<MachineCode, String> {
+pub fn generate(legal: &Legal, cpu: &Cpu, single_pass: bool) -> Result<MachineCode, String> {
     let (func, lines) = translate::translate(legal, cpu);
-    let isa = cpu.isa(func.dfg.num_insts() > MOST_FOR_BACKTRACKING);
     let mut context = Context::for_function(func);
     let compiled = context
-        .compile(isa, &mut ControlPlane::default())
+        .compile(cpu.isa(single_pass), &mut ControlPlane::default())
         .map_err(|error| format!("{:?}", error.inner))?;
     let buffer = &compiled.buffer;
     let mut bytes = buffer.data().to_vec();

@@ -38,8 +38,8 @@ fn exactly(backend: Backend) -> impl Fn(Function) -> Code {
     }
 }
 
-fn on_cranelift(func: Function, target: &dyn Target, cpu: &Cpu) -> Code {
-    let machine = generate(&legalise(func, target), cpu).unwrap();
+fn on_cranelift(func: Function, target: &dyn Target, cpu: &Cpu, single_pass: bool) -> Code {
+    let machine = generate(&legalise(func, target), cpu, single_pass).unwrap();
     Code::load("test", machine, Backend::Cranelift).unwrap()
 }
 
@@ -52,8 +52,9 @@ suite!(oldest_avx512_in_one_pass, is_supported(Backend::Avx512), |func| {
     Code::load("test", crate::jit::wide::compile_for(func, cpu, 0).unwrap(), Backend::Avx512)
         .unwrap()
 });
-suite!(oldest_cpu, true, |func| on_cranelift(func, &Cpu::new(&[]), &Cpu::new(&[])));
-suite!(every_expansion, true, |func| on_cranelift(func, &Least, Cpu::host()));
+suite!(oldest_cpu, true, |func| on_cranelift(func, &Cpu::new(&[]), &Cpu::new(&[]), false));
+suite!(single_pass, true, |func| on_cranelift(func, Cpu::host(), Cpu::host(), true));
+suite!(every_expansion, true, |func| on_cranelift(func, &Least, Cpu::host(), false));
 suite!(mask_registers, true, |func| {
     let func = legalise(func, &Masked).func;
     crate::ir::verify(&func).unwrap();
