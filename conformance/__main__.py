@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+import clients
 import suites
 from expectations import Expectations
 from jobs import Job, Runner, SuiteError, Verdict
@@ -37,18 +38,19 @@ def parse_arguments() -> argparse.Namespace:
     add("--piglit", action="store_true", help="the cl profile of the installed piglit")
     add("--book", type=existing, metavar="DIR", help="a folder of samples with a `run` script")
     add("--cases", type=existing, metavar="DIR", help="a folder of pytest cases")
+    add("--clients", action="store_true", help="real programs, installed on first use")
     add = parser.add_argument
     add(
         "patterns", nargs="*", metavar="PATTERN", help="only these, as in cts/basic or 'cts/*/sin*'"
     )
     add("--library", type=existing, default=str(LIBRARY), help="default: the release build")
-    add("--slow", action="store_true", help="also the cases that are marked slow")
+    add("--slow", action="store_true", help="also the slow cases and clients")
     add("--jobs", type=positive, default=len(os.sched_getaffinity(0)), help="tests at a time")
     add("--timeout", type=positive, default=1200, metavar="SECONDS", help="for each test")
     add("--logs", type=Path, metavar="DIR", help="keep each test's output here")
     add("--list", action="store_true", help="name the tests and run none")
     arguments = parser.parse_intermixed_args()
-    if not (arguments.cts or arguments.piglit or arguments.book or arguments.cases):
+    if not any(getattr(arguments, name) for name in ("cts", "piglit", "book", "cases", "clients")):
         parser.error("name at least one suite")
     return arguments
 
@@ -74,6 +76,7 @@ def gather(arguments: argparse.Namespace, runner: Runner) -> list[Job]:
     sources: list[tuple[object, Callable[[], list[Job]]]] = [
         (arguments.book, lambda: suites.book(arguments.book)),
         (arguments.cases, lambda: suites.cases(arguments.cases, arguments.slow, runner)),
+        (arguments.clients, lambda: list(clients.jobs(arguments.slow))),
         (arguments.piglit, lambda: suites.piglit(runner)),
         (arguments.cts, lambda: suites.cts(arguments.cts, partial(may_match, patterns), runner)),
     ]
@@ -95,7 +98,7 @@ def run_and_report(jobs: Sequence[Job], runner: Runner, logs: Path | None) -> bo
         counts[job.suite][outcome.verdict] += 1
         seconds[job.suite] += outcome.cpu_seconds
         expected = expectations.of(job.name)
-        line = f"{outcome.verdict:7} {job.name} ({outcome.cpu_seconds:.1f} s)"
+        line = f"{outcome.verdict:7} {job.name} ({outcome.cpu_seconds:.2f} s)"
         if outcome.verdict == expected:
             as_expected[expected] += 1
         else:

@@ -46,6 +46,8 @@ class Job:
     environment: Mapping[str, str] = field(default_factory=dict)
     # What the test expects to find in its working directory.
     needs: Sequence[Path] = ()
+    # Called before any test starts.
+    install: Callable[[], None] | None = None
 
     @property
     def name(self) -> str:
@@ -91,6 +93,9 @@ class Runner:
 
     def run_all(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
         """Gives the outcomes as they come."""
+        for job in jobs:
+            if job.install:
+                job.install()
         futures = {self._threads.submit(self._run, job): job for job in jobs}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
@@ -111,7 +116,7 @@ class Runner:
             process = subprocess.Popen(
                 job.command,
                 cwd=folder,
-                env={**self._environment, **job.environment},
+                env={**self._environment, "XDG_CACHE_HOME": name, **job.environment},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -121,7 +121,8 @@ T atan_of_slope(T t) {
 T atan_any(T x) {
     T a = fabs(x);
     T angle = atan_of_slope(__lanecl_min(1 / a, a));
-    T complement = PI / 2 - angle;
+    // PyOpenCL's tests allow under two ulp, of which a rounded pi / 2 would use up a third.
+    T complement = HALF_PI_HIGH - (angle - HALF_PI_MIDDLE);
     return FLIP_SIGN(a > 1 ? complement : angle, AS_U(x));
 }
 
