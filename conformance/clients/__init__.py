@@ -72,12 +72,8 @@ def hashcat_jobs(slow: bool) -> Iterator[Job]:
     def run(test: str, algorithm: str, options: str, mask: str, line: str) -> Job:
         digest = hashlib.new(algorithm, PASSWORD.encode()).hexdigest()
         # A copy outside /usr/bin takes its files from its own folder, and keeps its cache there.
-        start = [
-            "sh",
-            "-c",
-            'cp "$0" . && exec ./hashcat "$@"',
-            install.HASHCAT / "usr/bin/hashcat",
-        ]
+        program = str(install.HASHCAT / "usr/bin/hashcat")
+        start = ["sh", "-c", 'cp "$0" . && exec ./hashcat "$@"', program]
         arguments = [*options.split(), "-a", "3", "-D", "1", "--potfile-disable", digest, mask]
         files = "OpenCL", "modules", "tunings", "hashcat.hcstat2"
         needs = [install.HASHCAT / f"usr/share/hashcat/{name}" for name in files]

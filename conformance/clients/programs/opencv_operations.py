@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import cv2
+import cv2  # type: ignore[import-not-found]
 import numpy as np
 
 random = np.random.default_rng(1)

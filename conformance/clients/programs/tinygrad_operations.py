@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose
-from tinygrad import Device, Tensor
+from tinygrad import Device, Tensor  # type: ignore[import-not-found]
 
 
 def main() -> None:
