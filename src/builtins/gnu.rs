@@ -4,7 +4,7 @@ use super::emit::Call;
 use super::table::Body::{self, Emit};
 use super::table::{Builtin, builtin};
 use super::types::Scalar::{self, Double, Float, Int, Long, UChar, UInt, ULong, UShort};
-use crate::ir::{Elem, Op, Value};
+use crate::ir::{Elem, IntCmp, Op, Type, Value};
 
 const fn row(
     name: &'static str,
@@ -35,9 +35,19 @@ pub(super) const ROWS: &[Builtin] = &[
     row("__builtin_popcount", "int(T)", &UInt, POPCOUNT),
     row("__builtin_popcountl", "int(T)", &ULong, POPCOUNT),
     row("__builtin_popcountll", "int(T)", &ULong, POPCOUNT),
-    row("__builtin_bswap16", "T(T)", &UShort, Emit(swap_bytes)),
-    row("__builtin_bswap32", "T(T)", &UInt, Emit(swap_bytes)),
-    row("__builtin_bswap64", "T(T)", &ULong, Emit(swap_bytes)),
+    row("__builtin_ffs", "int(T)", &Int, Emit(first_set)),
+    row("__builtin_ffsl", "int(T)", &Long, Emit(first_set)),
+    row("__builtin_ffsll", "int(T)", &Long, Emit(first_set)),
+    row("__builtin_parity", "int(T)", &UInt, Emit(parity)),
+    row("__builtin_parityl", "int(T)", &ULong, Emit(parity)),
+    row("__builtin_parityll", "int(T)", &ULong, Emit(parity)),
+    row("__builtin_bitreverse8", "T(T)", &UChar, Emit(|c| reverse(c, 1))),
+    row("__builtin_bitreverse16", "T(T)", &UShort, Emit(|c| reverse(c, 1))),
+    row("__builtin_bitreverse32", "T(T)", &UInt, Emit(|c| reverse(c, 1))),
+    row("__builtin_bitreverse64", "T(T)", &ULong, Emit(|c| reverse(c, 1))),
+    row("__builtin_bswap16", "T(T)", &UShort, Emit(|c| reverse(c, 8))),
+    row("__builtin_bswap32", "T(T)", &UInt, Emit(|c| reverse(c, 8))),
+    row("__builtin_bswap64", "T(T)", &ULong, Emit(|c| reverse(c, 8))),
     row("__builtin_rotateleft8", "T(T,T)", &UChar, Body::Op(Op::Rotl)),
     row("__builtin_rotateleft16", "T(T,T)", &UShort, Body::Op(Op::Rotl)),
     row("__builtin_rotateleft32", "T(T,T)", &UInt, Body::Op(Op::Rotl)),
@@ -65,18 +75,29 @@ fn count_bits(c: &mut Call, op: Op) -> Value {
     c.b.resize(Elem::I32, false, count)
 }
 
-/// Swaps neighbouring bytes, then pairs of them, and last the two halves.
-fn swap_bytes(c: &mut Call) -> Value {
+fn first_set(c: &mut Call) -> Value {
+    let zeros = count_bits(c, Op::Ctz);
+    let (place, none) = (c.b.binary_const(Op::Add, zeros, 1), c.b.int(Type::I32, 0));
+    let is_zero = c.b.icmp_const(IntCmp::Eq, c.args[0], 0);
+    c.b.select(is_zero, none, place)
+}
+
+fn parity(c: &mut Call) -> Value {
+    let count = count_bits(c, Op::Popcount);
+    c.b.binary_const(Op::And, count, 1)
+}
+
+/// Swaps neighbouring groups of `bits`, then pairs of them, and last the two halves.
+fn reverse(c: &mut Call, bits: i64) -> Value {
     let half = i64::from(c.scalar.bits() / 2);
-    let steps = [(8, 0x00ff_00ff_00ff_00ff), (16, 0x0000_ffff_0000_ffff)];
-    let swapped =
-        steps.into_iter().filter(|step| step.0 < half).fold(c.args[0], |x, (by, mask)| {
-            let (low, high) =
-                (c.b.binary_const(Op::And, x, mask), c.b.binary_const(Op::ShrU, x, by));
-            let (up, down) =
-                (c.b.binary_const(Op::Shl, low, by), c.b.binary_const(Op::And, high, mask));
-            c.b.binary(Op::Or, up, down)
-        });
+    let steps = std::iter::successors(Some(bits), |by| Some(2 * by)).take_while(|&by| by < half);
+    let swapped = steps.fold(c.args[0], |x, by| {
+        let mask = (u64::MAX / ((1 << by) + 1)) as i64;
+        let (low, high) = (c.b.binary_const(Op::And, x, mask), c.b.binary_const(Op::ShrU, x, by));
+        let (up, down) =
+            (c.b.binary_const(Op::Shl, low, by), c.b.binary_const(Op::And, high, mask));
+        c.b.binary(Op::Or, up, down)
+    });
     c.b.binary_const(Op::Rotl, swapped, half)
 }
 

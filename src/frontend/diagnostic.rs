@@ -17,6 +17,7 @@ pub struct Diagnostics {
     policy: Warnings,
     log: String,
     errors: usize,
+    first_error: Option<(Location, String)>,
     warnings: usize,
     /// The last error or warning was not shown, so its notes are not either.
     muted: bool,
@@ -41,10 +42,16 @@ impl Diagnostics {
         Self { files: files.iter().map(file).collect(), ..Self::new(options) }
     }
 
+    /// For what is found in a unit after it has been compiled.
+    pub(super) fn of_files(files: &[File]) -> Self {
+        Self { files: files.to_vec(), ..Self::default() }
+    }
+
     /// A default `Location` gives a message with no place.
     #[cold]
     pub fn error(&mut self, at: Location, message: impl Display) {
         self.errors += 1;
+        self.first_error.get_or_insert_with(|| (at, message.to_string()));
         self.muted = self.errors > MOST_SHOWN;
         self.write(at, "error", &message);
     }
@@ -71,6 +78,15 @@ impl Diagnostics {
 
     pub fn has_errors(&self) -> bool {
         self.errors > 0
+    }
+
+    pub(super) fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    /// The place and message of the first error.
+    pub(super) fn first_error(&self) -> Option<&(Location, String)> {
+        self.first_error.as_ref()
     }
 
     /// No further error would be shown, so the caller may as well stop.
@@ -115,9 +131,12 @@ impl File {
     /// The line at `at` and a caret under its column.
     fn excerpt(&self, at: Location) -> Option<String> {
         let index = at.line.wrapping_sub(self.line_shift).checked_sub(1)?;
-        let line = self.text.split(|&byte| byte == b'\n').nth(index as usize)?.trim_ascii_end();
+        let ended = self.text.split(|&byte| byte == b'\n');
+        let mut lines = ended
+            .flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'));
+        let line = lines.nth(index as usize)?.trim_ascii_end();
         let (before, after) = line.split_at_checked(at.column.checked_sub(1)? as usize)?;
-        let shown = |bytes| String::from_utf8_lossy(bytes).replace(['\t', '\0', '\r'], " ");
+        let shown = |bytes| String::from_utf8_lossy(bytes).replace(['\t', '\0'], " ");
         let before = shown(&before[before.len().saturating_sub(MOST_CONTEXT)..]);
         let after = shown(&after[..after.len().min(MOST_CONTEXT)]);
         let indent = " ".repeat(before.chars().count());

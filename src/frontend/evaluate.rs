@@ -113,15 +113,14 @@ impl Unit {
         }
     }
 
-    /// What a place inside a `constant` variable holds, as an object of its own.
+    /// What a place inside a variable that never changes holds, as an object of its own.
     fn contents(&self, place: ExprId) -> Option<Contents> {
         let address = self.address(place)?;
         let variable = &self.variables[address.base?];
         let start = address.components[0];
         let end = start.checked_add(self.types.layout(self[place].ty)?.size)?;
-        let is_fixed = variable.qualifiers.space() == Space::Constant;
         let is_inside = end <= self.types.layout(variable.ty)?.size;
-        let whole = variable.contents.as_ref().filter(|_| is_fixed && is_inside)?;
+        let whole = variable.contents.as_ref().filter(|_| variable.is_fixed() && is_inside)?;
         let byte = |offset| whole.bytes.get(offset as usize).copied().unwrap_or(0);
         let pointers = whole.pointers.iter().filter(|(offset, _)| (start..end).contains(offset));
         Some(Contents {
@@ -161,6 +160,10 @@ impl Unit {
             }
             whole.bytes.resize(whole.bytes.len().max(end), 0);
             let bytes = &mut whole.bytes[start..end];
+            if expr.as_const() == Some(0) {
+                bytes.fill(0);
+                continue;
+            }
             if let (ExprKind::Read(place), true) = (expr.kind, expr.ty.is_aggregate()) {
                 let part = self.contents(place).ok_or(id)?;
                 bytes.copy_from_slice(&part.bytes);

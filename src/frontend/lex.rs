@@ -211,9 +211,7 @@ impl Lexer {
         loop {
             self.offset += match self.rest() {
                 [b' ' | b'\t' | 0 | 0x0b | 0x0c | 0x1a, ..] => 1,
-                // A no-break space, and the mark of a file that was appended to another.
-                [0xc2, 0xa0, ..] => 2,
-                [0xef, 0xbb, 0xbf, ..] => 3,
+                wide @ [0x80..=0xff, ..] if wide_space(wide) > 0 => wide_space(wide),
                 line @ [b'/', b'/', ..] => line.iter().take_while(|&&byte| byte != b'\n').count(),
                 [b'/', b'*', ..] => {
                     self.skip_block_comment();
@@ -256,6 +254,15 @@ pub fn scan(bytes: &[u8]) -> Option<(Kind, usize)> {
     })
 }
 
+/// The length of a space that came with text from a web page, or of a byte order mark; or 0.
+fn wide_space(bytes: &[u8]) -> usize {
+    match bytes {
+        [0xc2, 0xa0, ..] => 2,
+        [0xe2, 0x80, 0x80..=0x8b | 0xaf, ..] | [0xe3, 0x80, 0x80, ..] | [0xef, 0xbb, 0xbf, ..] => 3,
+        _ => 0,
+    }
+}
+
 fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
 }
@@ -263,7 +270,7 @@ fn is_name_byte(byte: u8) -> bool {
 fn name_length(bytes: &[u8]) -> usize {
     let mut length = 1;
     while let Some(&byte) = bytes.get(length)
-        && (is_name_byte(byte) || !byte.is_ascii() && !bytes[length..].starts_with(b"\xc2\xa0"))
+        && (is_name_byte(byte) || !byte.is_ascii() && wide_space(&bytes[length..]) == 0)
     {
         length += 1;
     }

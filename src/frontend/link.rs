@@ -1,5 +1,6 @@
 //! Joins units by name. Only what a kernel reaches must be defined, and must not recurse.
 
+use super::diagnostic::Diagnostics;
 use super::program::Program;
 use super::token::Location;
 use super::tree::{Body, Function, FunctionId, Linkage, Unit, VariableId};
@@ -46,7 +47,9 @@ pub fn check_library(units: &[Arc<Unit>]) -> Result<(), String> {
 }
 
 fn error(unit: &Unit, at: Location, message: String) -> String {
-    format!("{}:{}:{}: error: {message}\n", unit.files[at.file as usize], at.line, at.column)
+    let mut diagnostics = Diagnostics::of_files(&unit.files);
+    diagnostics.error(at, message);
+    diagnostics.into_log()
 }
 
 /// A function or a variable, as matching names sees it.

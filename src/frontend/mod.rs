@@ -20,3 +20,4 @@ pub use link::{check_library, link};
 pub use parse::compile;
 pub use program::{ImageAccess, ImageKind, Kernel, KernelArgument, Program};
 pub use tree::Unit;
+pub use types::MAX_VARIABLE_BYTES;

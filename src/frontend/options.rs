@@ -1,6 +1,7 @@
 //! The option strings of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
 use crate::base::error::Result;
+use crate::base::features;
 use crate::{ensure, fail};
 use opencl_sys::{
     CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS,
@@ -109,7 +110,8 @@ impl Options {
                             "CL1.2" => 120,
                             "CL2.0" => 200,
                             "CL3.0" => 300,
-                            _ => fail!(code, "'{word}' names no version of OpenCL C"),
+                            "CL3.1" if features::LANGUAGE_VERSIONS.contains(&310) => 310,
+                            _ => fail!(code, "'{word}' names no version that the device has"),
                         });
                 }
                 _ => {
@@ -130,9 +132,13 @@ impl Options {
         Ok(options)
     }
 
-    /// The language, as in `__OPENCL_C_VERSION__`: 100, 110, 120, 200 or 300.
+    /// The language, as in `__OPENCL_C_VERSION__`: 120 for OpenCL C 1.2.
     pub fn version(&self) -> u32 {
         self.standard.unwrap_or(120)
+    }
+
+    pub fn names_a_version(&self) -> bool {
+        self.standard.is_some()
     }
 
     fn add(&mut self, flag: &str, operand: String) {

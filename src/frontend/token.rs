@@ -1,6 +1,6 @@
 //! What the preprocessor gives the parser.
 //!
-//! Program binaries store these types, and old binaries must load: add enum variants at the end.
+//! Program binaries store these types: a change to them is a new version of that format.
 
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -108,10 +108,14 @@ impl Tokens {
     /// Whether every index is in range and the end is marked. Check it after deserialising.
     pub fn is_well_formed(&self) -> bool {
         let in_range = |token: &Token| {
-            token.text.index() < self.symbols.count() && (token.at.file as usize) < self.files.len()
+            let is_odd =
+                matches!(token.kind, Kind::Pragma(Pragma::Pack(to)) if to.count_ones() > 1);
+            token.text.index() < self.symbols.count()
+                && (token.at.file as usize) < self.files.len()
+                && !is_odd
         };
-        self.tokens.iter().all(in_range)
-            && self.tokens.last().is_some_and(|token| token.kind == Kind::End)
+        let end = self.tokens.iter().position(|token| token.kind == Kind::End);
+        self.tokens.iter().all(in_range) && end.is_some_and(|end| end + 1 == self.tokens.len())
     }
 }
 

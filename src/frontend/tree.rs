@@ -1,14 +1,15 @@
 //! A checked unit. Expressions are typed trees in which every conversion is spelled out;
 //! statements are flat lists of labels and jumps. Nothing here owns anything recursively.
 
+use super::diagnostic::File;
 use super::operations::Operator;
 use super::program::Kernel;
 use super::token::Location;
 use super::types::{Layout, Qualifiers, Ty, Types};
 use crate::builtins::Overload;
+use crate::ir::Space;
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
 use std::ops::Index;
-use std::sync::Arc;
 
 macro_rules! ids {
     ($($name:ident)*) => {$(
@@ -31,7 +32,7 @@ pub struct Unit {
     pub(super) variables: PrimaryMap<VariableId, Variable>,
     /// In the order of their definitions. The sizes of memory are left for the linker to fill.
     pub(super) kernels: Vec<(FunctionId, Kernel)>,
-    pub(super) files: Vec<Arc<str>>,
+    pub(super) files: Vec<File>,
     pub(super) relaxed_math: bool,
 }
 
@@ -103,6 +104,16 @@ pub struct Variable {
     pub at: Location,
 }
 
+impl Variable {
+    /// Whether it always holds what its initialiser gave it.
+    pub fn is_fixed(&self) -> bool {
+        match self.qualifiers.space() {
+            Space::Global => self.qualifiers.is_const && !self.qualifiers.is_volatile,
+            space => space == Space::Constant,
+        }
+    }
+}
+
 /// As in `ir::Global`.
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
@@ -167,7 +178,7 @@ pub enum ExprKind {
     /// A place if its operand is one, and never of another `Swizzle`.
     Swizzle(ExprId, Components),
 
-    /// These bits in every component.
+    /// These bits in every component. In an initialiser, also an aggregate of zeros.
     Const(u64),
     Read(ExprId),
     AddressOf(ExprId),

@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 /// No object is larger, so sums of a few sizes cannot overflow.
 pub const MAX_OBJECT_BYTES: u64 = 1 << 40;
+/// The size of one variable in the `constant` or `global` address space.
+pub const MAX_VARIABLE_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PointerId(u32);
@@ -88,6 +90,8 @@ pub struct Qualifiers {
     pub is_const: bool,
     pub is_volatile: bool,
     pub is_restrict: bool,
+    /// A `typedef` has lowered the alignment of what is pointed to.
+    pub is_unaligned: bool,
 }
 
 impl Qualifiers {
@@ -182,6 +186,15 @@ impl Types {
 
     pub fn as_array(&self, ty: Ty) -> Option<Array> {
         if let Ty::Array(id) = ty { Some(self.arrays[id]) } else { None }
+    }
+
+    /// The types that `ty` is a pointer to or an array of, from the outermost on.
+    pub fn derivations(&self, ty: Ty) -> impl Iterator<Item = Ty> {
+        let inner = |&ty: &Ty| match ty {
+            Ty::Pointer(id) => Some(self.pointers[id].0),
+            _ => self.as_array(ty).map(|array| array.element),
+        };
+        std::iter::successors(inner(&ty), inner)
     }
 
     /// The element of the innermost array, or `ty` itself.

@@ -17,5 +17,5 @@ pub mod kernel;
 pub mod machine;
 pub mod memory;
 pub mod program;
-pub mod transfer;
 mod specialise;
+pub mod transfer;

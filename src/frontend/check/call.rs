@@ -1,10 +1,10 @@
 //! Calls of the program's functions and of built-in ones.
 
-use super::{Checked, Checker, refuse};
+use super::{Checked, Checker, Failed, refuse};
 use crate::builtins::{self, Scalar};
 use crate::frontend::token::Location;
 use crate::frontend::tree::{ExprId, ExprKind, FunctionId, OverloadId};
-use crate::frontend::types::Ty;
+use crate::frontend::types::{Qualifiers, Ty};
 use cranelift_entity::EntityList;
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -29,7 +29,14 @@ impl<'a> Checker<'a> {
             *arg = self.rvalue(*arg)?;
         }
         let candidates = match callee {
-            Callee::Function(function) => return self.call_function(function, args, at),
+            // A program's own function hides only the built-ins whose arguments it takes as well.
+            Callee::Function(function) => {
+                return match (!self.takes(function, args)).then(|| self.resolve(name.clone(), args))
+                {
+                    Some(Ok(overload)) => self.call_builtin(&name, overload, args, at),
+                    _ => self.call_function(function, args, at),
+                };
+            }
             Callee::Overloaded(candidates) => candidates,
             Callee::Builtin => &[],
         };
@@ -49,6 +56,15 @@ impl<'a> Checker<'a> {
             (Some((_, function)), Err(_)) => self.call_function(function, args, at),
             (None, Err(message)) => refuse!(self, at, "{message}"),
         }
+    }
+
+    /// Whether the arguments convert to a function's parameters, none from a scalar to a vector.
+    fn takes(&self, function: FunctionId, args: &[ExprId]) -> bool {
+        let params = &self.unit.functions[function].params;
+        let fits = |(&arg, &to): (&ExprId, &Ty)| {
+            self[arg].ty.width() == to.width() && self.can_coerce(arg, to)
+        };
+        params.len() == args.len() && args.iter().zip(params).all(fits)
     }
 
     /// How far the arguments are from these parameters, if they convert at all.
@@ -107,7 +123,14 @@ impl<'a> Checker<'a> {
         args: &[ExprId],
         at: Location,
     ) -> Checked<ExprId> {
-        let result = plain_type(self.unit.overloads[overload].result).unwrap_or(Ty::Void);
+        let result = match self.unit.overloads[overload].result {
+            // It points to what the first argument does.
+            builtins::Ty::Pointer(pointer) => {
+                let (to, qualifiers) = self.unit.types.pointee(self[args[0]].ty).ok_or(Failed)?;
+                self.unit.types.pointer(to, Qualifiers { space: Some(pointer.space), ..qualifiers })
+            }
+            other => plain_type(other).unwrap_or(Ty::Void),
+        };
         self.allow_value_of(result, at)?;
         // Programs spell floats by their bits in the initialisers of tables.
         if let [arg] = *args

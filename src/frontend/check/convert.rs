@@ -128,23 +128,21 @@ impl Checker<'_> {
         }
     }
 
+    fn mismatch(&self, from: Ty, to: Ty) -> String {
+        let reason = match (from, to) {
+            (Ty::Pointer(_), Ty::Pointer(_)) => ": the address spaces differ",
+            (Ty::Number(_, a), Ty::Number(_, b)) if a == b => ": use a convert_ function",
+            _ => "",
+        };
+        format!("'{}' to '{}'{reason}", self.spell(from), self.spell(to))
+    }
+
     /// Converts as assignment, initialisation, argument passing and `return` do.
     pub fn coerce(&mut self, id: ExprId, to: Ty) -> Checked<ExprId> {
         let id = self.rvalue(id)?;
         let (from, at) = (self[id].ty, self[id].at);
         if !self.can_coerce(id, to) {
-            let reason = match (from, to) {
-                (Ty::Pointer(_), Ty::Pointer(_)) => ": the address spaces differ",
-                (Ty::Number(_, a), Ty::Number(_, b)) if a == b => ": use a convert_ function",
-                _ => "",
-            };
-            refuse!(
-                self,
-                at,
-                "cannot convert '{}' to '{}'{reason}",
-                self.spell(from),
-                self.spell(to)
-            );
+            refuse!(self, at, "cannot convert {}", self.mismatch(from, to));
         }
         let types = &self.unit.types;
         if let Some(((source, had), (target, has))) = types.pointee(from).zip(types.pointee(to)) {
@@ -161,6 +159,14 @@ impl Checker<'_> {
                 self.diagnostics.warning(at, format!("converting '{from}' to '{to}' {fault}"));
             }
         }
+        self.convert_whole(id, to)
+    }
+
+    /// As in the result of a vector comparison, a vector made of true has all bits set.
+    fn convert_whole(&mut self, mut id: ExprId, to: Ty) -> Checked<ExprId> {
+        if self[id].ty == Ty::BOOL && to.width() > 1 {
+            id = self.negate(id, self[id].at)?;
+        }
         self.convert(id, to)
     }
 
@@ -170,13 +176,8 @@ impl Checker<'_> {
             return self.value(ExprKind::Convert(id), to, at);
         }
         self.allow_value_of(to, at)?;
-        let mut id = self.rvalue(id)?;
+        let id = self.rvalue(id)?;
         let from = self[id].ty;
-        if from == Ty::BOOL && to.width() > 1 {
-            // As in the result of a vector comparison, true has all bits set.
-            let number = self.convert(id, Ty::INT)?;
-            id = self.value(ExprKind::Negate(number), Ty::INT, at)?;
-        }
         let space = |ty| self.unit.types.pointee(ty).map(|(_, qualifiers)| qualifiers.space());
         let allowed = match (space(from), space(to)) {
             (Some(from), Some(to)) => is_subspace(to, from),
@@ -185,9 +186,9 @@ impl Checker<'_> {
             (None, None) => from == Ty::Sampler && to.is_integer(),
         };
         if !allowed && !self.can_coerce(id, to) {
-            refuse!(self, at, "cannot cast '{}' to '{}'", self.spell(from), self.spell(to));
+            refuse!(self, at, "cannot cast {}", self.mismatch(from, to));
         }
-        self.convert(id, to)
+        self.convert_whole(id, to)
     }
 
     /// `(float4)(a, b, c)`; with one operand, a cast.

@@ -17,7 +17,7 @@ pub struct Parameter<'a> {
     pub at: Location,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct KernelAttributes {
     pub required_size: Option<[u64; 3]>,
     pub size_hint: Option<[u64; 3]>,

@@ -52,6 +52,18 @@ pub struct Dialect {
     pub half: bool,
 }
 
+impl Dialect {
+    pub fn of(version: u32) -> Self {
+        let optional = |feature| version >= 200 && features::has(feature);
+        Self {
+            version,
+            generic_pointers: optional("__opencl_c_generic_address_space"),
+            global_variables: optional("__opencl_c_program_scope_global_variables"),
+            half: features::has("cl_khr_fp16"),
+        }
+    }
+}
+
 pub struct Checker<'a> {
     pub unit: Unit,
     pub diagnostics: &'a mut Diagnostics,
@@ -74,15 +86,7 @@ impl Index<ExprId> for Checker<'_> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(options: &'a Options, diagnostics: &'a mut Diagnostics) -> Self {
-        let version = options.version();
-        let optional = |feature| version >= 200 && features::has(feature);
-        let dialect = Dialect {
-            version,
-            generic_pointers: optional("__opencl_c_generic_address_space"),
-            global_variables: optional("__opencl_c_program_scope_global_variables"),
-            half: features::has("cl_khr_fp16"),
-        };
+    pub fn new(options: &'a Options, dialect: Dialect, diagnostics: &'a mut Diagnostics) -> Self {
         Self {
             unit: Unit { relaxed_math: options.fast_relaxed_math, ..Unit::default() },
             diagnostics,
@@ -145,6 +149,25 @@ impl<'a> Checker<'a> {
         }
         self.tallest = self.tallest.max(expr.height);
         Ok(self.unit.exprs.push(expr))
+    }
+
+    /// A constant expression, in the form that is quickest to evaluate again.
+    pub fn folded(&mut self, id: ExprId) -> Checked<ExprId> {
+        let expr = self[id];
+        match self.unit.evaluate(&expr) {
+            _ if expr.as_const().is_some() => Ok(id),
+            None => refuse!(self, expr.at, "expression is not a constant"),
+            Some(constant) if constant.base.is_some() => Ok(id),
+            Some(constant) if expr.ty.width() == 1 => {
+                Ok(self.constant(expr.ty, constant.components[0], expr.at))
+            }
+            Some(constant) => {
+                let component =
+                    |bits| self.constant(Ty::Number(expr.ty.scalar(), 1), bits, expr.at);
+                let parts: Vec<_> = constant.components.into_iter().map(component).collect();
+                self.compose(expr.ty, &parts, expr.at)
+            }
+        }
     }
 
     /// The value of an integer constant expression.

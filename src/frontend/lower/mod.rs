@@ -18,7 +18,7 @@ pub fn lower(symbols: &Symbols, entry: Item<FunctionId>, kernel: &Kernel) -> Res
     let (mut files, mut first_files) = (Vec::new(), Vec::new());
     for unit in &symbols.units {
         first_files.push(files.len() as u32);
-        files.extend(unit.files.iter().cloned());
+        files.extend(unit.files.iter().map(|file| file.name.clone()));
     }
     let mut reach = Reach {
         symbols,

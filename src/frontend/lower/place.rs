@@ -106,8 +106,7 @@ impl Lowerer<'_, '_> {
         });
         let is_zeroed = covered != Some(layout.size);
         if is_zeroed {
-            let size = self.b.int(Type::I64, layout.size as i64);
-            self.b.inst(Op::Zero(home.access), Type::VOID, &[home.address, size]);
+            self.zero(home, ty);
         }
         let mut written = 0;
         for &(offset, value) in initializer {
@@ -155,7 +154,9 @@ impl Lowerer<'_, '_> {
                 Memory::new(address, space, self.unit.variables[variable].align.into())
             }
             ExprKind::Deref(pointer) => {
-                let align = self.unit.types.layout(expr.ty).map_or(1, |layout| layout.align);
+                let layout = self.unit.types.layout(expr.ty);
+                let align =
+                    layout.filter(|_| !expr.qualifiers.is_unaligned).map_or(1, |it| it.align);
                 Memory::new(self.value(pointer), space, align.into())
             }
             ExprKind::Member(record, offset) => {
@@ -219,10 +220,17 @@ impl Lowerer<'_, '_> {
         self.b.inst(op, Type::VOID, &[to.address, from.address, size]);
     }
 
+    fn zero(&mut self, object: Memory, ty: Ty) {
+        let size = self.b.int(Type::I64, self.unit.types.stride(ty) as i64);
+        self.b.inst(Op::Zero(object.access), Type::VOID, &[object.address, size]);
+    }
+
     /// Evaluates an expression of any type into memory.
     pub fn store_into(&mut self, to: Memory, id: ExprId) {
         let ty = self.unit[id].ty;
-        if ty.is_aggregate() {
+        if ty.is_aggregate() && self.unit[id].as_const().is_some() {
+            self.zero(to, ty);
+        } else if ty.is_aggregate() {
             let from = self.object(id);
             self.copy(to, from, ty);
         } else {

@@ -10,7 +10,7 @@ use crate::frontend::types::Ty;
 /// The largest alignment that a program may ask for.
 const MAX_ALIGNMENT: i128 = 1 << 16;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attributes {
     pub align: Option<u32>,
     pub packed: bool,
@@ -20,7 +20,7 @@ pub struct Attributes {
     pub kernel: Option<Box<KernelAttributes>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum VectorSize {
     Components(i128),
     Bytes(i128),
@@ -76,24 +76,46 @@ impl Parser<'_> {
                 let ty = self.parenthesized(Self::type_name)?.ty;
                 into.kernel.get_or_insert_default().type_hint = Some(ty);
             }
-            _ if self.is(Punct::LParen) => self.skip_parentheses()?,
+            // Ignoring these would change results.
+            name @ ("mode" | "cleanup" | "scalar_storage_order") => {
+                refuse!(self.check, token.at, "the attribute '{name}' is not supported");
+            }
+            _ if self.is(Punct::LParen) => self.skip_between(Punct::LParen, Punct::RParen)?,
             _ => {}
         }
         Ok(())
     }
 
-    pub(super) fn skip_parentheses(&mut self) -> Checked<()> {
-        self.expect(Punct::LParen)?;
-        let mut open = 1usize;
-        while open > 0 {
-            match self.advance().kind {
-                Kind::Punct(Punct::LParen) => open += 1,
-                Kind::Punct(Punct::RParen) => open -= 1,
-                Kind::End => return self.expected("')'"),
-                _ => {}
-            }
+    /// Skips attributes that are followed by no type, as those of a statement are.
+    pub(super) fn skip_lone_attributes(&mut self) -> Checked<()> {
+        while self.is(Punct::LBracket) && self.peek().kind == Kind::Punct(Punct::LBracket) {
+            self.bracketed_attributes()?;
+        }
+        let start = self.position;
+        while self.eat_keyword(Keyword::Specifier(Specifier::Attribute)) {
+            self.skip_between(Punct::LParen, Punct::RParen)?;
+        }
+        if self.position != start && self.names.starts_type(self.token) {
+            self.seek(start);
         }
         Ok(())
+    }
+
+    /// `[[...]]`, which is taken where it may be ignored.
+    fn bracketed_attributes(&mut self) -> Checked<()> {
+        let (at, mut found) = (self.advance().at, Attributes::default());
+        self.advance();
+        while !self.eat(Punct::RBracket) {
+            if self.token.kind == Kind::Name {
+                self.nested(|this| this.attribute(&mut found))?;
+            } else if !self.eat(Punct::Comma) && !self.eat(Punct::Colon) {
+                return self.expected("an attribute");
+            }
+        }
+        if found != Attributes::default() {
+            refuse!(self.check, at, "this attribute must be written as __attribute__((...))");
+        }
+        self.expect(Punct::RBracket)
     }
 
     pub(super) fn alignment(&mut self, value: i128, at: Location) -> Checked<u32> {

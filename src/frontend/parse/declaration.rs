@@ -6,13 +6,11 @@ use super::names::{Keyword, Meaning};
 use super::specifiers::{Specifiers, Storage};
 use crate::frontend::check::{Checked, KernelAttributes, refuse};
 use crate::frontend::token::{Location, Punct, Symbol};
-use crate::frontend::tree::{Contents, FunctionId, Linkage, Stmt, Variable, VariableId};
+use crate::frontend::tree::{Contents, FunctionId, Initializer, Linkage, LocalId};
+use crate::frontend::tree::{Stmt, Variable, VariableId};
 use crate::frontend::types::{Declared, Layout, Qualifiers, Ty, space_name};
 use crate::ir::Space;
-use rustc_hash::FxHashMap;
-
-/// The size of a `constant` variable, all of which the driver holds in memory.
-pub const MAX_STATIC_BYTES: u64 = 256 << 20;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Functions and variables that keep their identity from one declaration to the next.
 #[derive(Default)]
@@ -20,6 +18,7 @@ pub struct Linked {
     pub variables: FxHashMap<Symbol, VariableId>,
     pub functions: FxHashMap<Symbol, FunctionId>,
     pub overloads: FxHashMap<Symbol, Vec<FunctionId>>,
+    pub initialised: FxHashSet<VariableId>,
     /// The functions that were declared as kernels.
     pub kernels: FxHashMap<FunctionId, KernelAttributes>,
 }
@@ -34,6 +33,9 @@ impl Parser<'_> {
             return Ok(());
         }
         let specifiers = self.specifiers()?;
+        if specifiers.is_inferred && self.function.is_some() {
+            return self.inferred_variable(&specifiers);
+        }
         let mut is_first = true;
         while !(is_first && self.is(Punct::Semicolon)) {
             let declarator = self.declarator(&specifiers)?;
@@ -58,18 +60,6 @@ impl Parser<'_> {
         self.expect(Punct::Semicolon)
     }
 
-    /// Skips attributes that are followed by no type, as those of a statement are.
-    pub(super) fn skip_lone_attributes(&mut self) -> Checked<()> {
-        let start = self.position;
-        while self.eat_keyword(Keyword::Specifier(super::names::Specifier::Attribute)) {
-            self.skip_parentheses()?;
-        }
-        if self.position != start && self.names.starts_type(self.token) {
-            self.seek(start);
-        }
-        Ok(())
-    }
-
     pub(super) fn static_assertion(&mut self) -> Checked<()> {
         let at = self.advance().at;
         self.expect(Punct::LParen)?;
@@ -90,7 +80,7 @@ impl Parser<'_> {
     /// Binds a name that the current scope may only have with the same meaning.
     pub(super) fn define(&mut self, name: Symbol, meaning: Meaning, at: Location) -> Checked<()> {
         match (self.names.ordinary.get_here(name), meaning) {
-            (None, _) => self.names.ordinary.bind(name, meaning),
+            (None | Some(Meaning::Faulty), _) => self.names.ordinary.bind(name, meaning),
             (Some(Meaning::Type(old)), Meaning::Type(new)) if old.ty == new.ty => {}
             (Some(Meaning::Variable(old)), Meaning::Variable(new)) if old == new => {}
             (Some(Meaning::Function(old)), Meaning::Function(new)) if old == new => {}
@@ -173,17 +163,39 @@ impl Parser<'_> {
         self.define(name, Meaning::Local(id), at)?;
         if self.eat(Punct::Assign) {
             let initializer = self.initializer(&mut ty)?;
-            let is_fixed = qualifiers.is_const && !qualifiers.is_volatile;
-            if let (&[(_, value)], true) = (&*initializer, is_fixed && !ty.is_aggregate()) {
-                self.check.body.locals[id].known = self.check[value].as_const();
-            }
-            self.check.body.locals[id].initializer = initializer;
-            self.emit(Stmt::Initialize(id));
+            self.start_variable(id, initializer);
         }
         let size = self.check.layout(ty, at)?.size;
         let local = &mut self.check.body.locals[id];
         (local.ty, local.layout.size) = (ty, size);
         Ok(())
+    }
+
+    /// What follows `__auto_type`.
+    fn inferred_variable(&mut self, specifiers: &Specifiers) -> Checked<()> {
+        let (name, qualifiers) = (self.identifier()?, specifiers.base.qualifiers);
+        if specifiers.storage != Storage::Plain || qualifiers.space() != Space::Private {
+            refuse!(self.check, name.at, "__auto_type declares a private variable with a value");
+        }
+        self.expect(Punct::Assign)?;
+        let value = self.assignment()?;
+        let value = self.check.rvalue(value)?;
+        let ty = self.check[value].ty;
+        let layout = self.check.layout(ty, name.at)?;
+        let id = self.check.add_local(ty, qualifiers, layout);
+        self.define(name.text, Meaning::Local(id), name.at)?;
+        self.start_variable(id, vec![(0, value)]);
+        self.expect(Punct::Semicolon)
+    }
+
+    fn start_variable(&mut self, id: LocalId, initializer: Initializer) {
+        let local = &mut self.check.body.locals[id];
+        let is_fixed = local.qualifiers.is_const && !local.qualifiers.is_volatile;
+        if let (&[(_, value)], true) = (&*initializer, is_fixed && !local.ty.is_aggregate()) {
+            local.known = self.check.unit[value].as_const();
+        }
+        local.initializer = initializer;
+        self.emit(Stmt::Initialize(id));
     }
 
     /// A variable that work-items share.
@@ -201,7 +213,11 @@ impl Parser<'_> {
             if space == Space::Local {
                 refuse!(self.check, at, "a local variable cannot have an initialiser");
             }
-            if self.check.unit.variables[id].contents.is_some() {
+            // The zeros of a fixed variable may have been read by now.
+            let variable = &self.check.unit.variables[id];
+            if !self.linked.initialised.insert(id)
+                || variable.is_fixed() && variable.contents.is_some()
+            {
                 refuse!(self.check, at, "'{text}' is already defined");
             }
             self.static_initializer(&mut ty)?
@@ -237,6 +253,10 @@ impl Parser<'_> {
                 let unit = &mut self.check.unit;
                 let earlier = &mut unit.variables[id];
                 match unit.types.as_array(earlier.ty).zip(unit.types.as_array(ty)) {
+                    _ if earlier.qualifiers.space() != space => {
+                        let name = self.text(name);
+                        refuse!(self.check, at, "'{name}' was declared in another address space");
+                    }
                     _ if earlier.ty == ty => {}
                     Some((old, new)) if old.element == new.element && new.length.is_none() => {}
                     Some((old, new)) if old.element == new.element && old.length.is_none() => {
@@ -271,24 +291,5 @@ impl Parser<'_> {
         }
         self.define(name, Meaning::Variable(id), at)?;
         Ok(id)
-    }
-
-    fn limit_static(&mut self, ty: Ty, at: Location) -> Checked<()> {
-        if self.check.layout(ty, at)?.size > MAX_STATIC_BYTES {
-            refuse!(self.check, at, "the variable exceeds the limit of {MAX_STATIC_BYTES} bytes");
-        }
-        Ok(())
-    }
-
-    pub(super) fn static_initializer(&mut self, ty: &mut Ty) -> Checked<Contents> {
-        let at = self.at();
-        let initializer = self.initializer(ty)?;
-        self.limit_static(*ty, at)?;
-        match self.check.unit.serialize(&initializer) {
-            Ok(contents) => Ok(contents),
-            Err(value) => {
-                refuse!(self.check, self.check[value].at, "the initialiser is not a constant")
-            }
-        }
     }
 }

@@ -1,9 +1,9 @@
 //! Declarators: the pointers, arrays and parameter lists around a name.
 
-use super::Parser;
 use super::attribute::Attributes;
 use super::names::{Keyword, Specifier};
 use super::specifiers::{Specifiers, Storage};
+use super::{MAX_NESTING, Parser};
 use crate::frontend::check::{Checked, Parameter, refuse};
 use crate::frontend::token::{Kind, Location, Punct, Symbol};
 use crate::frontend::types::{Declared, Layout, Qualifiers, Ty};
@@ -39,6 +39,9 @@ impl<'a> Parser<'a> {
         specifiers: &Specifiers,
         is_param: bool,
     ) -> Checked<Declarator<'a>> {
+        if specifiers.is_inferred {
+            refuse!(self.check, self.at(), "__auto_type declares a private variable with a value");
+        }
         let mut found = Declarator {
             name: None,
             declared: specifiers.base,
@@ -57,7 +60,7 @@ impl<'a> Parser<'a> {
         }
         found.derivations = derivations.len();
         while let Some(derivation) = derivations.pop() {
-            let Declared { ty, qualifiers, .. } = found.declared;
+            let Declared { ty, qualifiers, align, .. } = found.declared;
             match derivation {
                 Derivation::Function(params) if derivations.is_empty() && !is_param => {
                     found.params = Some(params);
@@ -72,10 +75,21 @@ impl<'a> Parser<'a> {
                     found.declared.ty = self.check.array(ty, length, at)?;
                 }
                 Derivation::Pointer(own) | Derivation::Array(_, own) => {
-                    let pointer = self.check.pointer(ty, qualifiers);
+                    let natural = self.check.unit.types.layout(ty).map(|layout| layout.align);
+                    let is_unaligned = align.is_some() && align < natural;
+                    let pointer = self.check.pointer(ty, Qualifiers { is_unaligned, ..qualifiers });
                     found.declared = Declared { qualifiers: own, ..pointer.into() };
                 }
             }
+        }
+        if self.check.unit.types.derivations(found.declared.ty).nth(MAX_NESTING as usize).is_some()
+        {
+            self.gave_up = true;
+            refuse!(
+                self.check,
+                at,
+                "the type exceeds the limit of {MAX_NESTING} pointers and arrays"
+            );
         }
         Ok(found)
     }
@@ -128,7 +142,11 @@ impl<'a> Parser<'a> {
             self.eat_keyword(Keyword::Specifier(Specifier::Static));
             self.qualifiers(&mut qualifiers, &mut Attributes::default())?;
             while !self.is(Punct::RBracket) && self.token.kind != Kind::End {
-                self.advance();
+                if self.is(Punct::LBracket) {
+                    self.skip_between(Punct::LBracket, Punct::RBracket)?;
+                } else {
+                    self.advance();
+                }
             }
         }
         let mut length = None;

@@ -3,11 +3,12 @@
 use super::Parser;
 use super::names::{Keyword, Meaning};
 use crate::builtins;
-use crate::frontend::check::{Callee, Checked, refuse};
+use crate::frontend::check::{Callee, Checked, Failed, refuse};
 use crate::frontend::operations::Operator;
 use crate::frontend::token::{Kind, Location, Punct, Token};
 use crate::frontend::tree::{Expr, ExprId, ExprKind};
 use crate::frontend::types::{Declared, Ty};
+use crate::ir::Space;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
@@ -183,7 +184,9 @@ impl Parser<'_> {
 
     pub(super) fn compound_literal(&mut self, declared: Declared, at: Location) -> Checked<ExprId> {
         let mut ty = declared.ty;
-        if self.function.is_none() || declared.qualifiers.space == Some(crate::ir::Space::Constant)
+        if self.function.is_none()
+            || self.statics.is_open
+            || declared.qualifiers.space == Some(Space::Constant)
         {
             let contents = self.static_initializer(&mut ty)?;
             return self.check.static_literal(ty, contents, at);
@@ -315,6 +318,7 @@ impl Parser<'_> {
                 return self.check.variable(id, at);
             }
             Some(Meaning::Constant(ty, bits)) => return Ok(self.check.constant(ty, bits, at)),
+            Some(Meaning::Faulty) => return Err(Failed),
             Some(Meaning::Type(_)) => {
                 refuse!(self.check, at, "expected an expression, but '{text}' is a type")
             }
@@ -327,8 +331,11 @@ impl Parser<'_> {
         }
         let is_function = matches!(meaning, Some(Meaning::Function(_) | Meaning::Overloaded));
         if !is_function && !builtins::exists(text) {
-            let fault = if meaning.is_some() { "is not a function" } else { "is not declared" };
-            refuse!(self.check, at, "'{text}' {fault}");
+            if meaning.is_some() {
+                refuse!(self.check, at, "'{text}' is not a function");
+            }
+            self.names.ordinary.bind(name.text, Meaning::Faulty);
+            refuse!(self.check, at, "'{text}' is not declared");
         }
         if !self.is(Punct::LParen) {
             refuse!(self.check, at, "'{text}' is a function, which can only be called");

@@ -1,22 +1,65 @@
-//! Expressions beyond C99 that take types as operands, or must give constants.
+//! Expressions beyond C99 that are more than a row of the table of built-ins.
 
 use super::Parser;
 use super::names::Keyword;
-use crate::builtins::Scalar;
+use crate::builtins::{self, Scalar};
 use crate::frontend::check::{Callee, Checked, refuse};
 use crate::frontend::token::{Location, Punct};
 use crate::frontend::tree::ExprId;
 use crate::frontend::types::{Qualifiers, Ty};
 use crate::ir::eval;
 
+/// Functions of the C library that OpenCL C has under the same name.
+const MATH_FUNCTIONS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh \
+    erf erfc exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma \
+    log log10 log1p log2 logb modf nextafter pow remainder remquo rint round sin sinh sqrt tan tanh \
+    tgamma trunc";
+/// Likewise, but they take any type.
+const GENERIC_FUNCTIONS: &str = "isfinite isgreater isgreaterequal isinf isless islessequal \
+    islessgreater isnan isnormal isunordered signbit printf";
+
+/// The answer of `__has_builtin`.
+pub fn has_builtin(name: &str) -> bool {
+    let is_function = || builtins::exists(name) || library_function(name).is_some();
+    name.starts_with("__builtin_") && (Parser::special_form(name).is_some() || is_function())
+}
+
+/// The built-in that a name like `__builtin_sinf` stands for, and the type of its numbers.
+fn library_function(name: &str) -> Option<(&str, Option<Scalar>)> {
+    let name = name.strip_prefix("__builtin_")?;
+    let is_among = |list: &str, name| list.split(' ').any(|listed| listed == name);
+    match name.strip_suffix('f') {
+        _ if is_among(GENERIC_FUNCTIONS, name) => Some((name, None)),
+        _ if is_among(MATH_FUNCTIONS, name) => Some((name, Some(Scalar::Double))),
+        Some(stem) if is_among(MATH_FUNCTIONS, stem) => Some((stem, Some(Scalar::Float))),
+        _ => None,
+    }
+}
+
 impl<'a> Parser<'a> {
     /// What follows `name`, if that is one of the compiler's own.
-    pub(super) fn extension(&mut self, name: &str, at: Location) -> Checked<Option<ExprId>> {
-        let parse: fn(&mut Self, Location) -> Checked<ExprId> = match name {
-            "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => {
-                let function = self.function.as_ref().map_or("", |function| function.name);
-                return self.check.string(function.into(), at).map(Some);
+    pub(super) fn extension(&mut self, name: &'a str, at: Location) -> Checked<Option<ExprId>> {
+        if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
+            let function = self.function.as_ref().map_or("", |function| function.name);
+            return self.check.string(function.into(), at).map(Some);
+        }
+        if let Some(parse) = Self::special_form(name) {
+            return self.parenthesized(|this| parse(this, at)).map(Some);
+        }
+        let Some((function, scalar)) = library_function(name) else { return Ok(None) };
+        let mut args = self.arguments()?;
+        let converted = if function == "ldexp" { 1 } else { args.len() };
+        for arg in args.iter_mut().take(converted) {
+            if let Some(scalar) = scalar.filter(|_| matches!(self.check[*arg].ty, Ty::Number(..))) {
+                *arg = self.check.coerce(*arg, Ty::Number(scalar, 1))?;
             }
+        }
+        self.check.call(function.into(), Callee::Builtin, &mut args, at).map(Some)
+    }
+
+    /// What reads the operands of `name`.
+    fn special_form(name: &str) -> Option<fn(&mut Self, Location) -> Checked<ExprId>> {
+        Some(match name {
             "__builtin_inff" | "__builtin_huge_valf" => {
                 |this, at| this.special(Scalar::Float, f64::INFINITY, at)
             }
@@ -32,9 +75,35 @@ impl<'a> Parser<'a> {
             "__builtin_astype" => Self::reinterpret,
             "__builtin_convertvector" => Self::convert_vector,
             "__builtin_shufflevector" => Self::shuffle_vector,
-            _ => return Ok(None),
-        };
-        self.parenthesized(|this| parse(this, at)).map(Some)
+            "__builtin_nontemporal_load" => Self::load,
+            "__builtin_nontemporal_store" => Self::store,
+            "__builtin_unpredictable" | "__builtin_assume_aligned" => Self::first_operand,
+            "__builtin_expect_with_probability" => Self::first_operand,
+            _ => return None,
+        })
+    }
+
+    fn load(&mut self, at: Location) -> Checked<ExprId> {
+        let pointer = self.operand()?;
+        let place = self.check.deref(pointer, at)?;
+        self.check.rvalue(place)
+    }
+
+    fn store(&mut self, at: Location) -> Checked<ExprId> {
+        let value = self.operand()?;
+        self.expect(Punct::Comma)?;
+        let pointer = self.operand()?;
+        let place = self.check.deref(pointer, at)?;
+        self.check.assign(place, value, at)
+    }
+
+    /// The other operands are hints.
+    fn first_operand(&mut self, _: Location) -> Checked<ExprId> {
+        let first = self.operand()?;
+        while self.eat(Punct::Comma) {
+            self.unevaluated(Self::operand)?;
+        }
+        Ok(first)
     }
 
     fn special(&mut self, scalar: Scalar, value: f64, at: Location) -> Checked<ExprId> {

@@ -2,9 +2,9 @@
 
 use super::Parser;
 use super::declarator::Declarator;
+use super::jump::Flow;
 use super::names::Meaning;
 use super::specifiers::{Specifiers, Storage};
-use super::statement::Flow;
 use crate::frontend::check::{Checked, Parameter, refuse};
 use crate::frontend::token::Symbol;
 use crate::frontend::tree::{Body, Function, FunctionId, Linkage};

@@ -3,12 +3,21 @@
 use super::Parser;
 use crate::builtins::Scalar;
 use crate::frontend::check::{Checked, refuse};
-use crate::frontend::token::{Kind, Punct};
-use crate::frontend::tree::{ExprId, Initializer};
-use crate::frontend::types::Ty;
+use crate::frontend::token::{Kind, Location, Punct};
+use crate::frontend::tree::{Contents, ExprId, Initializer};
+use crate::frontend::types::{MAX_VARIABLE_BYTES, Ty};
 
-/// The most values that ranges of designators may add to one initialiser.
-const MAX_REPEATED_VALUES: u64 = 1 << 24;
+/// The most values that ranges of designators may add to the initialisers of one source.
+const MAX_REPEATED_VALUES: u64 = 1 << 22;
+
+/// The initialisers of one source. A short one can take much memory, so their sum is limited.
+#[derive(Default)]
+pub struct Statics {
+    /// That of a variable outside private memory is being read.
+    pub is_open: bool,
+    bytes: u64,
+    repeated_values: u64,
+}
 
 /// An aggregate, and the index of its next member.
 #[derive(Clone, Copy)]
@@ -31,6 +40,35 @@ impl Parser<'_> {
             *ty = self.check.array(array.element, Some(length), at)?;
         }
         Ok(values)
+    }
+
+    pub(super) fn limit_static(&mut self, ty: Ty, at: Location) -> Checked<()> {
+        if self.check.layout(ty, at)?.size > MAX_VARIABLE_BYTES {
+            refuse!(self.check, at, "the variable exceeds the limit of {MAX_VARIABLE_BYTES} bytes");
+        }
+        Ok(())
+    }
+
+    pub(super) fn static_initializer(&mut self, ty: &mut Ty) -> Checked<Contents> {
+        let (at, was_open) = (self.at(), std::mem::replace(&mut self.statics.is_open, true));
+        let initializer = self.initializer(ty);
+        self.statics.is_open = was_open;
+        let initializer = initializer?;
+        self.limit_static(*ty, at)?;
+        let end = |&(offset, value): &(u64, ExprId)| {
+            offset + self.check.unit.types.stride(self.check[value].ty)
+        };
+        self.statics.bytes += initializer.iter().map(end).max().unwrap_or(0);
+        if self.statics.bytes > MAX_VARIABLE_BYTES {
+            self.gave_up = true;
+            refuse!(self.check, at, "initialisers exceed the limit of {MAX_VARIABLE_BYTES} bytes");
+        }
+        match self.check.unit.serialize(&initializer) {
+            Ok(contents) => Ok(contents),
+            Err(value) => {
+                refuse!(self.check, self.check[value].at, "the initialiser is not a constant")
+            }
+        }
     }
 
     /// Initialises a whole object. For an array, gives the number of elements.
@@ -95,22 +133,11 @@ impl Parser<'_> {
                 break;
             }
         }
-        self.put_components(parts, ty, offset, into, at).map(|()| 1)
-    }
-
-    fn put_components(
-        &mut self,
-        mut parts: Vec<ExprId>,
-        ty: Ty,
-        offset: u64,
-        into: &mut Initializer,
-        at: crate::frontend::token::Location,
-    ) -> Checked<()> {
         let given: usize = parts.iter().map(|&part| usize::from(self.check[part].ty.width())).sum();
         let zero = self.check.constant(Ty::INT, 0, at);
         parts.extend((given..ty.width().into()).map(|_| zero));
         into.push((offset, self.check.compose(ty, &parts, at)?));
-        Ok(())
+        Ok(1)
     }
 
     /// The type and offset of a cursor's next member, if it has one.
@@ -141,13 +168,17 @@ impl Parser<'_> {
     /// The inside of an aggregate's braces. `path` leads from it to the next member to fill.
     fn member_list(&mut self, ty: Ty, offset: u64, into: &mut Initializer) -> Checked<u64> {
         let mut path = vec![Cursor { ty, offset, index: 0 }];
-        let mut length = 0;
+        // `filled` is the end of what has been given, which a designator may go back before.
+        let (mut length, mut filled) = (0, offset);
         while !self.is(Punct::RBrace) {
             let range = self.designators(&mut path)?;
             let start = into.len();
-            self.member_value(&mut path, into)?;
+            self.member_value(&mut path, filled, into)?;
             if let Some((level, last)) = range {
                 self.repeat(&mut path, level, last, start, into)?;
+            }
+            if let Some((ty, offset)) = self.next_member(path[path.len() - 1]) {
+                filled = filled.max(offset.saturating_add(self.check.unit.types.stride(ty)));
             }
             if self.next_member(path[0]).is_some() {
                 length = length.max(path[0].index + 1);
@@ -168,7 +199,12 @@ impl Parser<'_> {
     }
 
     /// Gives one initialiser to the next member, or to the first part of it that takes it.
-    fn member_value(&mut self, path: &mut Vec<Cursor>, into: &mut Initializer) -> Checked<()> {
+    fn member_value(
+        &mut self,
+        path: &mut Vec<Cursor>,
+        filled: u64,
+        into: &mut Initializer,
+    ) -> Checked<()> {
         let mut value: Option<ExprId> = None;
         loop {
             let Some((ty, offset)) = path.last().and_then(|&cursor| self.next_member(cursor))
@@ -181,6 +217,9 @@ impl Parser<'_> {
                 };
             };
             if value.is_none() && (self.is(Punct::LBrace) || self.starts_text_for(ty)) {
+                if offset < filled {
+                    into.push((offset, self.check.constant(ty, 0, self.at())));
+                }
                 return self.initialize(ty, offset, into).map(drop);
             }
             // A string may be for an array further in, so it is not read as a value yet.
@@ -188,9 +227,6 @@ impl Parser<'_> {
                 value = Some(self.assignment()?);
             }
             match value {
-                Some(value) if ty.width() > self.check[value].ty.width() => {
-                    return self.loose_components(value, ty, offset, into);
-                }
                 Some(value) if !ty.is_aggregate() || self.check[value].ty == ty => {
                     return self.put(value, ty, offset, into);
                 }
@@ -199,27 +235,13 @@ impl Parser<'_> {
         }
     }
 
-    /// A vector without braces, which takes as many values as it has components.
-    fn loose_components(
-        &mut self,
-        first: ExprId,
-        ty: Ty,
-        offset: u64,
-        into: &mut Initializer,
-    ) -> Checked<()> {
-        let (mut parts, mut count) = (vec![first], self.check[first].ty.width());
-        let ends = [Punct::RBrace, Punct::LBrace, Punct::Dot, Punct::LBracket].map(Kind::Punct);
-        while count < ty.width() && self.is(Punct::Comma) && !ends.contains(&self.peek().kind) {
-            self.advance();
-            let part = self.assignment()?;
-            count += self.check[part].ty.width();
-            parts.push(part);
-        }
-        self.put_components(parts, ty, offset, into, self.check[first].at)
-    }
-
     /// Follows any designators. For `[first ... last]`, gives its place in `path`, and `last`.
     fn designators(&mut self, path: &mut Vec<Cursor>) -> Checked<Option<(usize, u64)>> {
+        if self.is_identifier() && self.peek().kind == Kind::Punct(Punct::Colon) {
+            path.truncate(1);
+            self.designate_member(path)?;
+            return self.expect(Punct::Colon).map(|()| None);
+        }
         let (mut range, mut is_first) = (None, true);
         while self.is(Punct::Dot) || self.is(Punct::LBracket) {
             let at = self.at();
@@ -301,20 +323,18 @@ impl Parser<'_> {
         let types = &self.check.unit.types;
         let stride = types.as_array(path[level].ty).map_or(0, |array| array.element_layout.size);
         let (copies, end) = (last - path[level].index, into.len());
-        if copies.saturating_mul((end - start).max(1) as u64).saturating_add(end as u64)
-            > MAX_REPEATED_VALUES
-        {
+        let added = copies.saturating_mul((end - start).max(1) as u64);
+        self.statics.repeated_values = self.statics.repeated_values.saturating_add(added);
+        if self.statics.repeated_values > MAX_REPEATED_VALUES {
+            self.gave_up = true;
             refuse!(
                 self.check,
                 self.at(),
-                "the initialiser exceeds the limit of {MAX_REPEATED_VALUES} values"
+                "ranges exceed the limit of {MAX_REPEATED_VALUES} values"
             );
         }
-        if let Some(&(_, value)) = into[start..]
-            .iter()
-            .find(|&&(_, value)| self.check.unit.evaluate(&self.check[value]).is_none())
-        {
-            refuse!(self.check, self.check[value].at, "the value of a range must be a constant");
+        for (_, value) in &mut into[start..] {
+            *value = self.check.folded(*value)?;
         }
         for copy in 1..=copies {
             for index in start..end {

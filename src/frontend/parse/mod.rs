@@ -8,13 +8,16 @@ mod expression;
 mod extension;
 mod function;
 mod initializer;
+mod jump;
 mod literal;
 mod names;
 mod record;
 mod specifiers;
 mod statement;
 
-use super::check::{Checked, Checker, refuse};
+pub use extension::has_builtin;
+
+use super::check::{Checked, Checker, Dialect, refuse};
 use super::diagnostic::Diagnostics;
 use super::options::Options;
 use super::token::{Kind, Location, Pragma, Punct, Symbol, Token, Tokens};
@@ -28,7 +31,24 @@ pub const MAX_NESTING: u32 = 2048;
 ///
 /// It recurses as deep as the source nests: call it on the compiler's own stack.
 pub fn compile(tokens: &Tokens, options: &Options, diagnostics: &mut Diagnostics) -> Option<Unit> {
-    let check = Checker::new(options, diagnostics);
+    let mut second_log = (!options.names_a_version()).then(|| diagnostics.clone());
+    let unit = compile_as(Dialect::of(options.version()), tokens, options, diagnostics);
+    let (None, Some(second_log)) = (&unit, &mut second_log) else { return unit };
+    // Some drivers default to 3.0, and programs that were tested on those alone rely on it.
+    let unit = compile_as(Dialect::of(300), tokens, options, second_log)?;
+    let (at, reason) = diagnostics.first_error()?;
+    second_log.warning(*at, format!("built as with -cl-std=CL3.0; in OpenCL C 1.2: {reason}"));
+    std::mem::swap(diagnostics, second_log);
+    (!diagnostics.has_errors()).then_some(unit)
+}
+
+fn compile_as(
+    dialect: Dialect,
+    tokens: &Tokens,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Option<Unit> {
+    let check = Checker::new(options, dialect, diagnostics);
     let mut parser = Parser {
         tokens,
         position: 0,
@@ -36,10 +56,11 @@ pub fn compile(tokens: &Tokens, options: &Options, diagnostics: &mut Diagnostics
         pack: 0,
         depth: 0,
         gave_up: false,
+        statics: initializer::Statics::default(),
         names: Names::new(&tokens.symbols, check.dialect),
         linked: declaration::Linked::default(),
         function: None,
-        flow: statement::Flow::default(),
+        flow: jump::Flow::default(),
         check,
     };
     parser.seek(0);
@@ -47,7 +68,7 @@ pub fn compile(tokens: &Tokens, options: &Options, diagnostics: &mut Diagnostics
         parser.recovering(Parser::declaration);
     }
     let Checker { unit, diagnostics, .. } = parser.check;
-    (!diagnostics.has_errors()).then(|| Unit { files: tokens.files.clone(), ..unit })
+    (!diagnostics.has_errors()).then(|| Unit { files: diagnostics.files().to_vec(), ..unit })
 }
 
 struct Parser<'a> {
@@ -59,10 +80,11 @@ struct Parser<'a> {
     pack: u8,
     depth: u32,
     gave_up: bool,
+    statics: initializer::Statics,
     names: Names,
     linked: declaration::Linked,
     function: Option<function::Context<'a>>,
-    flow: statement::Flow,
+    flow: jump::Flow,
     check: Checker<'a>,
 }
 
@@ -121,7 +143,14 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, punct: Punct) -> Checked<()> {
-        if self.eat(punct) { Ok(()) } else { self.expected(&format!("'{}'", punct.text())) }
+        if self.eat(punct) {
+            return Ok(());
+        }
+        let last = self.tokens.tokens[self.position.saturating_sub(1)];
+        if punct == Punct::Semicolon && last.at.line != self.at().line {
+            refuse!(self.check, last.at, "expected ';' after '{}'", self.text(last.text));
+        }
+        self.expected(&format!("'{}'", punct.text()))
     }
 
     #[cold]
@@ -135,6 +164,20 @@ impl<'a> Parser<'a> {
                 self.text(self.token.text)
             ),
         }
+    }
+
+    /// Skips from an opening bracket through the one that closes it.
+    fn skip_between(&mut self, open: Punct, close: Punct) -> Checked<()> {
+        self.expect(open)?;
+        let mut depth = 1usize;
+        while depth > 0 {
+            if self.token.kind == Kind::End {
+                return self.expect(close);
+            }
+            depth = depth + usize::from(self.is(open)) - usize::from(self.is(close));
+            self.advance();
+        }
+        Ok(())
     }
 
     fn keyword(&self) -> Option<Keyword> {

@@ -3,7 +3,7 @@
 use crate::builtins::{ImageAccess, ImageKind, Scalar};
 use crate::frontend::check::Dialect;
 use crate::frontend::token::{Kind, Symbol, Symbols, Token};
-use crate::frontend::tree::{FunctionId, LocalId, VariableId};
+use crate::frontend::tree::{FunctionId, LabelId, LocalId, VariableId};
 use crate::frontend::types::{Declared, RecordId, Ty};
 use crate::ir::Space;
 
@@ -29,6 +29,7 @@ pub enum Keyword {
     StaticAssert,
     Extension,
     Asm,
+    Label,
 }
 
 /// A keyword that can start a declaration.
@@ -57,6 +58,7 @@ pub enum Specifier {
     Union,
     Enum,
     Typeof,
+    Inferred,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +70,8 @@ pub enum Meaning {
     Function(FunctionId),
     Constant(Ty, u64),
     Type(Declared),
+    /// An error has been logged for this name, and its further uses need none.
+    Faulty,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -121,6 +125,8 @@ pub struct Names {
     keywords: Vec<Option<Keyword>>,
     pub ordinary: Scopes<Meaning>,
     pub tags: Scopes<Tag>,
+    /// Those that `__label__` declares.
+    pub labels: Scopes<LabelId>,
 }
 
 impl Names {
@@ -131,6 +137,7 @@ impl Names {
             keywords: vec![None; count],
             ordinary: Scopes::new(count),
             tags: Scopes::new(count),
+            labels: Scopes::new(count),
         };
         for symbol in (0..count as u32).map(Symbol) {
             let text = symbols.text(symbol);
@@ -146,7 +153,7 @@ impl Names {
     }
 
     pub fn keyword(&self, token: Token) -> Option<Keyword> {
-        self.keywords[token.text.index()]
+        self.keywords[token.text.index()].filter(|_| token.kind == Kind::Name)
     }
 
     pub fn typedef(&self, token: Token) -> Option<Declared> {
@@ -163,11 +170,13 @@ impl Names {
     pub fn open(&mut self) {
         self.ordinary.open();
         self.tags.open();
+        self.labels.open();
     }
 
     pub fn close(&mut self) {
         self.ordinary.close();
         self.tags.close();
+        self.labels.close();
     }
 }
 
@@ -192,6 +201,7 @@ fn keyword(text: &str, dialect: Dialect) -> Option<Keyword> {
         "_Static_assert" => Keyword::StaticAssert,
         "__extension__" => Keyword::Extension,
         "__asm" | "__asm__" => Keyword::Asm,
+        "__label__" => Keyword::Label,
         _ => Keyword::Specifier(specifier(text, dialect)?),
     })
 }
@@ -234,6 +244,7 @@ fn specifier(text: &str, dialect: Dialect) -> Option<Specifier> {
         "union" => Specifier::Union,
         "enum" => Specifier::Enum,
         "__typeof" | "__typeof__" => Specifier::Typeof,
+        "__auto_type" => Specifier::Inferred,
         _ => return None,
     })
 }

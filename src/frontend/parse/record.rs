@@ -5,6 +5,7 @@ use super::attribute::Attributes;
 use super::names::{Keyword, Meaning, Specifier, Tag};
 use super::specifiers::Storage;
 use crate::builtins::Scalar;
+use crate::builtins::types::INTEGERS;
 use crate::frontend::check::{Checked, refuse};
 use crate::frontend::operations::fits;
 use crate::frontend::token::{Location, Punct, Symbol, Token};
@@ -27,7 +28,8 @@ impl<'a> Parser<'a> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         let tag = self.is_identifier().then(|| self.advance());
-        if tag.is_none() && !self.is(Punct::LBrace) {
+        let is_based = keyword == Specifier::Enum && self.starts_enum_base();
+        if tag.is_none() && !self.is(Punct::LBrace) && !is_based {
             return self.expected("a name or '{'");
         }
         let (ty, prefix) = match keyword {
@@ -169,12 +171,29 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    fn starts_enum_base(&self) -> bool {
+        self.is(Punct::Colon) && self.names.starts_type(self.peek())
+    }
+
+    /// The type after `enum name :`, if there is one.
+    fn enum_base(&mut self) -> Checked<Option<Scalar>> {
+        if !self.starts_enum_base() {
+            return Ok(None);
+        }
+        let (at, ty) = (self.advance().at, self.specifiers()?.base.ty);
+        if !ty.is_integer() {
+            refuse!(self.check, at, "an enumeration's type must be an integer type");
+        }
+        Ok(Some(ty.scalar()))
+    }
+
     /// The integer type that holds an enumeration.
     fn enumeration(&mut self, tag: Option<Token>, mut attributes: Attributes) -> Checked<Scalar> {
+        let base = self.enum_base()?;
         if let Some(tag) = tag {
             match self.names.tags.get(tag.text) {
                 _ if self.is(Punct::LBrace) && self.names.tags.get_here(tag.text).is_none() => {}
-                None => return Ok(Scalar::UInt),
+                None => return Ok(base.unwrap_or(Scalar::UInt)),
                 Some(Tag::Enum(scalar)) if !self.is(Punct::LBrace) => return Ok(scalar),
                 Some(_) => return self.tag_conflict(tag),
             }
@@ -187,7 +206,8 @@ impl<'a> Parser<'a> {
             let value = if self.eat(Punct::Assign) { self.integer()? } else { next };
             (next, least, most) = (value + 1, value.min(least), value.max(most));
             let types = [Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong];
-            let Some(scalar) = types.into_iter().find(|&scalar| fits(value, scalar)) else {
+            let types = base.as_ref().map_or(&types[..], std::slice::from_ref);
+            let Some(&scalar) = types.iter().find(|&&scalar| fits(value, scalar)) else {
                 refuse!(self.check, name.at, "the enumerator is too large");
             };
             self.define(
@@ -210,7 +230,7 @@ impl<'a> Parser<'a> {
                 && fits(least, scalar)
                 && fits(most, scalar)
         };
-        let scalar = *crate::builtins::types::INTEGERS.iter().find(holds).unwrap_or(&Scalar::Long);
+        let scalar = base.or(INTEGERS.iter().find(holds).copied()).unwrap_or(Scalar::Long);
         // An enumerator that no `int` holds has the type of its enumeration.
         for (name, bits) in wide {
             self.names.ordinary.bind(name, Meaning::Constant(Ty::Number(scalar, 1), bits));

@@ -2,10 +2,10 @@
 
 use super::Parser;
 use super::attribute::Attributes;
-use super::names::{Keyword, Specifier};
+use super::names::{Keyword, Meaning, Specifier};
 use crate::builtins::{ImageAccess, Scalar};
 use crate::frontend::check::{Checked, refuse};
-use crate::frontend::token::{Location, Punct};
+use crate::frontend::token::{Kind, Location, Punct};
 use crate::frontend::types::{Declared, Qualifiers, Ty};
 use crate::ir::Space;
 
@@ -26,6 +26,8 @@ pub struct Specifiers<'a> {
     pub storage: Storage,
     pub is_inline: bool,
     pub is_kernel: bool,
+    /// `__auto_type`
+    pub is_inferred: bool,
     pub attributes: Attributes,
 }
 
@@ -69,6 +71,7 @@ impl<'a> Parser<'a> {
             storage: Storage::Plain,
             is_inline: false,
             is_kernel: false,
+            is_inferred: false,
             attributes: Attributes::default(),
         };
         let (mut words, mut qualifiers, mut access) =
@@ -119,6 +122,9 @@ impl<'a> Parser<'a> {
                     );
                 }
                 Specifier::Base(ty) => words.base = Some(ty.into()),
+                Specifier::Inferred => {
+                    (words.base, found.is_inferred) = (Some(Ty::Void.into()), true);
+                }
                 Specifier::Typeof => words.base = Some(self.nested(Self::typeof_operand)?),
                 _ => {
                     let ty;
@@ -131,6 +137,10 @@ impl<'a> Parser<'a> {
             Some(base) => found.base = self.qualify(base, qualifiers, access, start)?,
             None if words.is_modified() => refuse!(self.check, start, "these words make no type"),
             None if self.is_identifier() => {
+                let declared = self.peek();
+                if declared.kind == Kind::Name && self.names.ordinary.get(declared.text).is_none() {
+                    self.names.ordinary.bind(declared.text, Meaning::Faulty);
+                }
                 refuse!(self.check, self.at(), "unknown type '{}'", self.text(self.token.text));
             }
             None => return self.expected("a type"),

@@ -2,6 +2,7 @@
 
 use crate::base::features;
 use crate::frontend::options::Options;
+use crate::frontend::parse::has_builtin;
 use crate::ir::abi::sampler;
 use opencl_sys as cl;
 use std::f64::consts;
@@ -29,7 +30,7 @@ impl Computed {
             "__TIME__" => Self::Time,
             "_Pragma" => Self::Pragma,
             "__has_attribute" | "__has_builtin" | "__has_extension" | "__has_feature"
-            | "__has_include" => Self::Query,
+            | "__has_include" | "__has_c_attribute" => Self::Query,
             _ => return None,
         })
     }
@@ -37,17 +38,14 @@ impl Computed {
 
 /// Answers a `__has_` operator. A program that asks has another way, so no is always safe.
 pub(super) fn query(operator: &str, name: &str) -> bool {
-    operator == "__has_attribute"
-        && matches!(
-            name.trim_matches('_'),
-            "aligned"
-                | "always_inline"
-                | "opencl_unroll_hint"
-                | "packed"
-                | "reqd_work_group_size"
-                | "vec_type_hint"
-                | "work_group_size_hint"
-        )
+    const ATTRIBUTES: &str = "aligned always_inline ext_vector_type fallthrough noinline \
+        opencl_unroll_hint overloadable packed reqd_work_group_size unused vec_type_hint \
+        vector_size weak work_group_size_hint";
+    match operator {
+        "__has_attribute" => ATTRIBUTES.split(' ').any(|known| known == name.trim_matches('_')),
+        "__has_builtin" => has_builtin(name),
+        _ => false,
+    }
 }
 
 /// The string literal for `__DATE__` or `__TIME__`.
@@ -96,12 +94,21 @@ fn fixed(name: &str) -> Option<&'static str> {
         "__ORDER_LITTLE_ENDIAN__" | "__BYTE_ORDER__" => "1234",
         "__ORDER_BIG_ENDIAN__" => "4321",
         "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" | "__SIZEOF_LONG__" => "8",
-        "__SIZEOF_INT__" => "4",
+        "__SIZEOF_INT__" | "__SIZEOF_FLOAT__" => "4",
+        "__SIZE_TYPE__" | "__UINTPTR_TYPE__" | "__UINT64_TYPE__" => "unsigned long",
+        "__PTRDIFF_TYPE__" | "__INTPTR_TYPE__" | "__INT64_TYPE__" => "long",
+        "__UINT32_TYPE__" => "unsigned int",
+        "__INT32_TYPE__" => "int",
+        "__UINT16_TYPE__" => "unsigned short",
+        "__INT16_TYPE__" => "short",
+        "__UINT8_TYPE__" => "unsigned char",
+        "__INT8_TYPE__" => "signed char",
         "CL_VERSION_1_0" => "100",
         "CL_VERSION_1_1" => "110",
         "CL_VERSION_1_2" => "120",
         "CL_VERSION_2_0" => "200",
         "CL_VERSION_3_0" => "300",
+        "CL_VERSION_3_1" => "310",
         "NULL" => "((void *)0)",
         "CLK_LOCAL_MEM_FENCE" => "1",
         "CLK_GLOBAL_MEM_FENCE" => "2",
