@@ -73,7 +73,8 @@ uint4 nearest_channels(ulong image, uint sampler, PLACE_PARAMS(float), int dimen
 }
 
 float4 float_colour(ulong image, uint4 channels) {
-    return to_rgba(ORDER, float_of_channels(TYPE, channel_bits(TYPE), channels));
+    int type = TYPE, bits = channel_bits(type);
+    return to_rgba(ORDER, unscaled_floats(type, bits, channels) * float_scale(type, bits));
 }
 
 #define INTEGER_COLOUR(channels) to_rgba(ORDER, AS_T4(channels))
@@ -97,8 +98,8 @@ T4 read_nearest_any(ulong image, uint sampler, PLACE_PARAMS(float), int dimensio
     return INTEGER_COLOUR(nearest_channels(image, sampler, PLACE, dimensions));
 }
 
-float4 blend(float4 first, float4 second, float weight) {
-    return mad(first, (float4)(1 - weight), second * weight);
+float4 blend(float4 first, float4 second, float weight, float scale) {
+    return mad(first, (float4)((1 - weight) * scale), second * (weight * scale));
 }
 
 // The blend of two texels of the row at offset `row`, which may itself be outside the image.
@@ -110,15 +111,15 @@ float4 blend_row(
     int inside1 = always ? 1 : inside & WITHIN(x1, width);
     uint4 first = channels_or_border(LAYOUT, row + (long)x0 * bytes, inside0);
     uint4 second = channels_or_border(LAYOUT, row + (long)x1 * bytes, inside1);
-    return blend(
-        float_of_channels(type, bits, first), float_of_channels(type, bits, second), weight);
+    return blend(unscaled_floats(type, bits, first), unscaled_floats(type, bits, second), weight,
+        float_scale(type, bits));
 }
 
 #define BLEND_ROW(row, inside) blend_row(LAYOUT, sampler, row, inside, x0, x1, width, x_weight)
 
 #define BLEND_PLANE(slice, inside) \
     blend(BLEND_ROW(slice + ROW(y0), inside & WITHIN(y0, height)), \
-        BLEND_ROW(slice + ROW(y1), inside & WITHIN(y1, height)), y_weight)
+        BLEND_ROW(slice + ROW(y1), inside & WITHIN(y1, height)), y_weight, 1)
 
 float4 read_1d_float(ulong image, uint sampler, PLACE_PARAMS(float)) {
     if (!(sampler & CLK_FILTER_LINEAR)) return read_nearest_float(image, sampler, PLACE, 1);
@@ -143,7 +144,7 @@ float4 read_3d_float(ulong image, uint sampler, PLACE_PARAMS(float)) {
     DECLARE_NEIGHBOURS(z, depth);
     float4 front = BLEND_PLANE(SLICE(z0), WITHIN(z0, depth));
     float4 back = BLEND_PLANE(SLICE(z1), WITHIN(z1, depth));
-    return to_rgba(ORDER, blend(front, back, z_weight));
+    return to_rgba(ORDER, blend(front, back, z_weight, 1));
 }
 
 #define WRITE(channels) \

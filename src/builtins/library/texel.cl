@@ -84,11 +84,16 @@ void store_channels(LAYOUT_PARAMS, long offset, uint4 channels) {
 // The greatest value of a channel of integers.
 #define GREATEST (~0u >> (32 - bits + (AMONG(type, SIGNED_TYPES) != 0)))
 
-float4 float_of_channels(int type, int bits, uint4 channels) {
+// Times `float_scale`, these are the channels' values. A filter puts that factor into its weights.
+float4 unscaled_floats(int type, int bits, uint4 channels) {
     if (bits == 32) return as_float4(channels);
     if (type == CLK_HALF_FLOAT) return __lanecl_from_half(convert_ushort4(channels));
-    float4 values = convert_float4(as_int4(channels)) * (1.0f / (float)GREATEST);
-    return AMONG(type, SIGNED_TYPES) ? max(values, -1.0f) : values;
+    int4 values = as_int4(channels);
+    return convert_float4(AMONG(type, SIGNED_TYPES) ? max(values, -(int)GREATEST) : values);
+}
+
+float float_scale(int type, int bits) {
+    return bits == 32 || type == CLK_HALF_FLOAT ? 1 : 1 / (float)GREATEST;
 }
 
 uint4 channels_of_float(int type, int bits, float4 values) {
