@@ -3,5 +3,6 @@
 #[macro_use]
 pub mod support;
 
+mod builtins;
 mod language;
 mod launches;
