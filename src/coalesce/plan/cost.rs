@@ -165,6 +165,8 @@ fn instruction(source: Source, value: Value) -> (Across, f64, f64) {
     let (work, latency) = match inst.op {
         Op::PtrAdd => return (shape.across, 0.0, 0.0),
         Op::SExt if inst.ty == crate::ir::Type::I64 => return (shape.across, 0.15, 1.0),
+        // The slow path of a math function, which hardly ever runs.
+        Op::Host(function) if function.pure => return (shape.across, 0.0, 0.0),
         Op::Atomic(..) | Op::Host(_) => return (shape.across, 2.0 * lanes, 0.0),
         Op::FDiv | Op::Sqrt => (4.0, 14.0),
         Op::DivS | Op::DivU | Op::RemS | Op::RemU => (10.0, 30.0),
