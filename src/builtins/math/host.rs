@@ -2,19 +2,20 @@
 
 use crate::builtins::host::{HostFunction, pure};
 
-/// The rows `NAME_float` and `NAME_double` of each function. Floats go through double precision,
-/// which keeps an exact function exact and makes the others nearly correctly rounded.
+/// The rows `NAME_float` and `NAME_double` of each function.
 macro_rules! host_functions {
-    ($($name:literal => $function:ident($($operand:literal),+),)+) => {
+    ($($name:literal => $single:ident $double:ident($($operand:literal),+),)+) => {
         &[
             $(
                 pure(concat!($name, "_float"), [$($operand),+].len(), |bits| {
-                    (libm::$function($(float(bits[$operand])),+) as f32).to_bits().into()
+                    libm::$single($(f32::from_bits(bits[$operand] as u32)),+).to_bits().into()
                 }),
                 pure(concat!($name, "_double"), [$($operand),+].len(), |bits| {
-                    libm::$function($(f64::from_bits(bits[$operand])),+).to_bits()
+                    libm::$double($(f64::from_bits(bits[$operand])),+).to_bits()
                 }),
             )+
+            pure("__lanecl_tgamma_double", 1, |bits| libm::tgamma(f64::from_bits(bits[0])).to_bits()),
+            pure("__lanecl_lgamma_double", 1, |bits| libm::lgamma(f64::from_bits(bits[0])).to_bits()),
             pure("__lanecl_quotient_float", 2, |bits| quotient(float(bits[0]), float(bits[1]))),
             pure("__lanecl_quotient_double", 2, |bits| {
                 quotient(f64::from_bits(bits[0]), f64::from_bits(bits[1]))
@@ -24,13 +25,11 @@ macro_rules! host_functions {
 }
 
 pub const HOST: &[HostFunction] = host_functions! {
-    "__lanecl_sin" => sin(0),
-    "__lanecl_cos" => cos(0),
-    "__lanecl_tan" => tan(0),
-    "__lanecl_fmod" => fmod(0, 1),
-    "remainder" => remainder(0, 1),
-    "tgamma" => tgamma(0),
-    "lgamma" => lgamma(0),
+    "__lanecl_sin" => sinf sin(0),
+    "__lanecl_cos" => cosf cos(0),
+    "__lanecl_tan" => tanf tan(0),
+    "__lanecl_fmod" => fmodf fmod(0, 1),
+    "__lanecl_remainder" => remainderf remainder(0, 1),
 };
 
 fn float(bits: u64) -> f64 {

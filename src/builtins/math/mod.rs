@@ -8,7 +8,7 @@ pub(super) use host::HOST;
 use super::emit::Call;
 use super::library::Library;
 use super::table::{Body, Builtin, builtin};
-use super::types::{FLOAT, FLOATS, Scalar};
+use super::types::{DOUBLE, FLOAT, FLOATS, Scalar};
 use crate::ir::{Elem, FloatCmp, Op, Value};
 
 macro_rules! library {
@@ -36,7 +36,7 @@ const fn math(name: &'static str, signatures: &'static str, body: Body, ulp: f32
 }
 
 /// A `half_` or `native_` function, with a bound far tighter than the specification asks. It holds
-/// for normal results and for angles up to 2^18.
+/// for normal results and, for `native_`, for angles up to 2^18.
 const fn quick(name: &'static str, signatures: &'static str, body: Body, ulp: f32) -> Builtin {
     builtin(name, signatures, FLOAT, body).ulp(ulp)
 }
@@ -70,7 +70,7 @@ pub const ROWS: &[Builtin] = &[
     math("ilogb", "intN(T)", LIBRARY, EXACT),
     math("logb", "T(T)", LIBRARY, EXACT),
     math("fmod", "T(T,T)", LIBRARY, EXACT),
-    math("remainder", "T(T,T)", Body::Host, EXACT),
+    math("remainder", "T(T,T)", LIBRARY, EXACT),
     math("remquo", "T(T,T,*intN)", LIBRARY, EXACT),
     math("exp", "T(T)", Body::Emit(|call| relaxable(call, "native_exp")), 3.0),
     math("exp2", "T(T)", Body::Emit(|call| relaxable(call, "native_exp2")), 3.0),
@@ -109,8 +109,8 @@ pub const ROWS: &[Builtin] = &[
     math("atanh", "T(T)", LIBRARY, 5.0),
     math("erf", "T(T)", LIBRARY, 16.0),
     math("erfc", "T(T)", LIBRARY, 16.0),
-    math("tgamma", "T(T)", Body::Host, 16.0),
-    builtin("lgamma", "T(T)", FLOATS, Body::Host),
+    math("tgamma", "T(T)", LIBRARY, 16.0),
+    builtin("lgamma", "T(T)", FLOATS, LIBRARY),
     builtin("lgamma_r", "T(T,*intN)", FLOATS, LIBRARY),
     quick("native_divide", "T(T,T)", Body::Op(Op::FDiv), EXACT),
     quick("native_recip", "T(T)", Body::Emit(recip), EXACT),
@@ -137,14 +137,17 @@ pub const ROWS: &[Builtin] = &[
     quick("half_log2", "T(T)", Body::Emit(unprefixed), 3.0),
     quick("half_log10", "T(T)", Body::Emit(unprefixed), 3.0),
     quick("half_powr", "T(T,T)", Body::Emit(unprefixed), 16.0),
-    quick("half_sin", "T(T)", Body::Emit(|call| library(call, "native_sin")), 4.0),
-    quick("half_cos", "T(T)", Body::Emit(|call| library(call, "native_cos")), 4.0),
-    quick("half_tan", "T(T)", Body::Emit(|call| library(call, "native_tan")), 5.0),
+    quick("half_sin", "T(T)", Body::Emit(unprefixed), 4.0),
+    quick("half_cos", "T(T)", Body::Emit(unprefixed), 4.0),
+    quick("half_tan", "T(T)", Body::Emit(unprefixed), 5.0),
     // The slow paths of the bodies.
     builtin("__lanecl_sin", "T(T)", FLOATS, Body::Host),
     builtin("__lanecl_cos", "T(T)", FLOATS, Body::Host),
     builtin("__lanecl_tan", "T(T)", FLOATS, Body::Host),
     builtin("__lanecl_fmod", "T(T,T)", FLOATS, Body::Host),
+    builtin("__lanecl_remainder", "T(T,T)", FLOATS, Body::Host),
+    builtin("__lanecl_tgamma", "T(T)", DOUBLE, Body::Host),
+    builtin("__lanecl_lgamma", "T(T)", DOUBLE, Body::Host),
     builtin("__lanecl_quotient", "intN(T,T)", FLOATS, Body::Host),
 ];
 

@@ -99,7 +99,35 @@ T fmod_any(T x, T y) {
     return result;
 }
 
-T remquo_any(T x, T y, private int* quotient) {
-    *quotient = __lanecl_quotient(x, y);
-    return remainder(x, y);
+// For a quotient with room for a fraction. A tie divides exactly, so rounding it is right.
+T near_remainder(T x, T y, private T* quotient) {
+    T dividend = fabs(x), divisor = fabs(y);
+    T guess = rint(dividend / divisor);
+    T rest = fma(-guess, divisor, dividend);
+    T step = fabs(rest + rest) > divisor ? copysign((T)1, rest) : 0;
+    *quotient = guess + step;
+    return FLIP_SIGN(fma(-step, divisor, rest), AS_U(x));
+}
+
+#define IS_FAR(quotient, y) (!(quotient < 0x1p22f) | (fabs(y) == INF))
+
+T remainder_any(T x, T y) {
+    T quotient;
+    T result = near_remainder(x, y, &quotient);
+    if (IS_FAR(quotient, y))
+        result = __lanecl_remainder(x, y);
+    return result;
+}
+
+T remquo_any(T x, T y, private int* low_bits) {
+    T quotient;
+    T result = near_remainder(x, y, &quotient);
+    int size = __lanecl_int_in_range(quotient) & 127;
+    int bits = (AS_I(x) ^ AS_I(y)) < 0 ? -size : size;
+    if (IS_FAR(quotient, y)) {
+        result = __lanecl_remainder(x, y);
+        bits = __lanecl_quotient(x, y);
+    }
+    *low_bits = bits;
+    return result;
 }
