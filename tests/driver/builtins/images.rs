@@ -5,7 +5,9 @@ use rustc_apfloat::ieee::{Double, Half};
 use rustc_apfloat::{Float, FloatConvert};
 
 /// An order, the channel that gives each colour component, and the component in each channel.
-const ORDERS: [(u32, [Option<usize>; 4], &[usize]); 7] = [
+type Order = (u32, [Option<usize>; 4], &'static [usize]);
+
+const ORDERS: [Order; 7] = [
     (CL_RGBA, [Some(0), Some(1), Some(2), Some(3)], &[0, 1, 2, 3]),
     (CL_BGRA, [Some(2), Some(1), Some(0), Some(3)], &[2, 1, 0, 3]),
     (CL_RG, [Some(0), Some(1), None, None], &[0, 1]),

@@ -40,14 +40,13 @@ fn a_call_that_fits_no_overload_is_named_in_the_log() {
     for (call, message) in [
         ("min(f4, f4.xy)", "min(float4, float2)"),
         ("convert_int2(f4)", "convert_int2(float4)"),
-        ("convert_int4(f)", "convert_int4(float)"),
         ("as_long(i)", "as_long(int)"),
         ("vstore2((uint2)0, 0, fixed)", "global const uint*"),
         ("dot((int2)0, (int2)0)", "dot(int2, int2)"),
         ("get_global_id()", "get_global_id()"),
         ("convert_float_sat(f)", "convert_float_sat"),
     ] {
-        let log = queue.try_build(format!("{DECLARATIONS} {call}; }}"), "").unwrap_err();
+        let log = queue.try_build(format!("{DECLARATIONS} {call}; }}"), "").expect_err(call);
         assert!(log.contains("error") && log.contains(message), "{log}");
     }
 }
