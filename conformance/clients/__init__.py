@@ -64,7 +64,7 @@ def jobs(slow: bool) -> Iterator[Job]:
     tinygrad = [install.TINYGRAD / "bin/python", PROGRAMS / "tinygrad_operations.py"]
     yield job(install.TINYGRAD, "operations", tinygrad, DEV="CL")
     for crate in "opencl3", "ocl":
-        yield job(install.CRATES, crate, [install.CRATES / f"target/debug/{crate}"])
+        yield job(install.CRATES, crate, [install.CRATES / f"target/debug/examples/{crate}"])
     yield job(install.OPENCL_HPP, "bindings", [install.OPENCL_HPP / "bindings"])
 
 

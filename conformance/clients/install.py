@@ -102,6 +102,6 @@ OPENCV = Installation(
 TINYGRAD = Installation("tinygrad", pip("'tinygrad==0.14.*' numpy"))
 CRATES = Installation(
     "crates",
-    "cargo build --manifest-path crates/Cargo.toml --target-dir target",
-    ("crates/Cargo.toml", "crates/src/bin/ocl.rs", "crates/src/bin/opencl3.rs"),
+    "cargo build --examples --manifest-path crates/Cargo.toml --target-dir target",
+    ("crates/Cargo.toml", "crates/examples/ocl.rs", "crates/examples/opencl3.rs"),
 )
