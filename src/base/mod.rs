@@ -5,6 +5,7 @@ pub mod features;
 pub mod mapping;
 pub mod pool;
 pub mod settings;
+pub mod signals;
 mod stack;
 
 /// Writes a line to standard error if `LANECL_LOG` asks for it.

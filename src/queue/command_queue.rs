@@ -2,15 +2,19 @@
 
 use super::event::{Edge, Event, Source, Work};
 use crate::base::error::{Error, Result};
+use crate::base::pool;
 use crate::runtime::context::Context;
 use crate::runtime::device::Device;
 use crate::runtime::header::Header;
 use crate::{ensure, fail};
 use opencl_sys::*;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
+
+/// An idle queue keeps room for this many commands.
+const KEPT_PLACES: usize = 1024;
 
 #[repr(C)]
 pub struct Queue {
@@ -35,6 +39,8 @@ struct Order {
     sweep_at: usize,
     /// What every later command follows: the last barrier, or in order the last command.
     barrier: Weak<Event>,
+    /// [`pool::generation`] when the queue was last used.
+    generation: u32,
 }
 
 pub struct Command {
@@ -103,9 +109,10 @@ impl Queue {
     /// Waits for all commands that are enqueued so far.
     pub fn finish(&self) -> Result<()> {
         let pending: SmallVec<[_; 4]> =
-            self.order.lock().pending.iter().filter_map(Weak::upgrade).collect();
+            self.order().pending.iter().filter_map(Weak::upgrade).collect();
         // The last one first: in order, that is one wait for all.
         pending.iter().rev().for_each(Event::wait);
+        self.order().drop_settled();
         self.report_fault()
     }
 
@@ -114,7 +121,7 @@ impl Queue {
     }
 
     pub(super) fn first_unfinished(&self) -> Option<Arc<Event>> {
-        let mut order = self.order.lock();
+        let mut order = self.order();
         order.drop_settled();
         order.pending.iter().filter_map(Weak::upgrade).find(|event| !event.is_finished())
     }
@@ -135,13 +142,26 @@ impl Queue {
         Ok(())
     }
 
+    fn order(&self) -> MutexGuard<'_, Order> {
+        let mut order = self.order.lock();
+        if order.generation != pool::generation() {
+            order.generation = pool::generation();
+            let lost = order.pending.iter().filter_map(Weak::upgrade).find(|it| it.is_lost());
+            if let Some(&Source::Command(_, number)) = lost.as_ref().map(|it| &it.source) {
+                let reason = "it was unfinished when the process forked";
+                self.record_fault(number, Error::new(CL_OUT_OF_RESOURCES, reason));
+            }
+        }
+        order
+    }
+
     fn insert(
         self: &Arc<Self>,
         command_type: cl_command_type,
         work: Option<Work>,
         wait_list: &[Arc<Event>],
     ) -> Arc<Event> {
-        let mut order = self.order.lock();
+        let mut order = self.order();
         let event = Event::new(command_type, Source::Command(self.clone(), order.enqueued), work);
         order.enqueued += 1;
         let follow = |earlier: &Weak<Event>| {
@@ -173,6 +193,10 @@ impl Order {
 
     fn drop_settled(&mut self) {
         while self.pending.pop_front_if(|event| !is_unsettled(event)).is_some() {}
+        self.sweep_at = self.sweep_at.min(2 * self.pending.len() + 2);
+        if self.pending.is_empty() {
+            self.pending.shrink_to(KEPT_PLACES);
+        }
     }
 }
 

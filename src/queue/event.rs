@@ -43,6 +43,8 @@ pub struct Event {
     /// It has finished and its observers have returned.
     settled: AtomicBool,
     has_work: bool,
+    /// [`pool::generation`] when it was made.
+    generation: u32,
     /// When it was enqueued, started and ended, if its queue profiles.
     times: [AtomicU64; 3],
     state: Mutex<State>,
@@ -89,6 +91,7 @@ impl Event {
             ready: false.into(),
             settled: false.into(),
             has_work: work.is_some(),
+            generation: pool::generation(),
             times: Default::default(),
             state: Mutex::new(State { work, ..State::default() }),
             changed: Condvar::new(),
@@ -117,7 +120,7 @@ impl Event {
 
     /// The status, for the application, which thereby learns of a failure.
     pub fn reveal_status(&self) -> cl_int {
-        let status = self.status.load(Acquire);
+        let status = self.status();
         if let (..0, Source::Command(queue, number)) = (status, &self.source) {
             queue.forget_fault(*number);
         }
@@ -135,7 +138,7 @@ impl Event {
     /// Calls `observer` once the event has reached or passed `trigger`.
     pub fn observe(self: &Arc<Self>, trigger: cl_int, observer: Observer) {
         let mut state = self.state.lock();
-        if self.status.load(Acquire) > trigger {
+        if self.status() > trigger {
             state.observers.push((trigger, observer));
         } else {
             drop(state);
@@ -161,13 +164,11 @@ impl Event {
         let awaited = |other: &Event| std::ptr::eq(other, &**self) || other.precedes(self);
         let first = self.queue().and_then(|queue| queue.first_unfinished());
         if let Some(first) = first.filter(|first| awaited(first)) {
-            first.run_chain(&awaited);
+            first.take_over(&awaited);
         }
         let mut began = None;
         while !is_done() && began.get_or_insert_with(Instant::now).elapsed() < POLLING {
-            if self.ready.load(Relaxed) {
-                self.clone().run_chain(&awaited);
-            }
+            self.take_over(&awaited);
             std::thread::yield_now();
         }
         if !is_done() {
@@ -179,11 +180,16 @@ impl Event {
     }
 
     pub(super) fn is_finished(&self) -> bool {
-        self.status.load(Acquire) <= CL_COMPLETE
+        self.status() <= CL_COMPLETE
     }
 
     pub(super) fn is_settled(&self) -> bool {
-        self.settled.load(Acquire)
+        self.settled.load(Acquire) || self.is_inherited()
+    }
+
+    /// Whether it is a command that was unfinished when this process was forked. It counts as failed.
+    pub(super) fn is_lost(&self) -> bool {
+        self.is_inherited() && self.status.load(Acquire) > CL_COMPLETE
     }
 
     /// Makes this event, which is not started yet, wait for another.
@@ -195,7 +201,7 @@ impl Event {
                 return state.successors.push((self.clone(), edge));
             }
         }
-        self.inherit(predecessor.status.load(Acquire), edge);
+        self.inherit(predecessor.status(), edge);
     }
 
     /// Lets the command go once its predecessors have finished. If they have, and `here` says so,
@@ -207,8 +213,19 @@ impl Event {
         match self.unblocked() {
             Some(status) => drop(self.clone().finish(status, &|_| false)),
             None if here => self.clone().run_chain(&|_| false),
-            None => self.clone().hand_to_pool(),
+            None => {
+                let event = self.clone();
+                pool::offer(Arc::as_ptr(self).addr(), move || event.run_chain(&|_| true));
+            }
         }
+    }
+
+    fn status(&self) -> cl_int {
+        if self.is_lost() { CL_OUT_OF_RESOURCES } else { self.status.load(Acquire) }
+    }
+
+    fn is_inherited(&self) -> bool {
+        self.generation != pool::generation() && self.queue().is_some()
     }
 
     fn precedes(&self, later: &Event) -> bool {
@@ -228,7 +245,7 @@ impl Event {
 
     /// With no predecessor left: gives the final status, or makes the work ready.
     fn unblocked(&self) -> Option<cl_int> {
-        if self.doomed.load(Acquire) {
+        if self.doomed.load(Acquire) || self.is_inherited() {
             let work = self.state.lock().work.take();
             drop(work);
             Some(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
@@ -243,6 +260,14 @@ impl Event {
 
     fn hand_to_pool(self: Arc<Self>) {
         pool::spawn(move || self.run_chain(&|_| true));
+    }
+
+    /// Runs the command here rather than in the pool, if it is ready.
+    fn take_over(self: &Arc<Self>, permit: Permit) {
+        if self.ready.load(Relaxed) {
+            pool::withdraw(Arc::as_ptr(self).addr());
+            self.clone().run_chain(permit);
+        }
     }
 
     /// Runs this command unless another thread has claimed it, and so on with a successor.
@@ -321,7 +346,7 @@ impl Event {
     }
 
     fn tell(self: &Arc<Self>, trigger: cl_int, observer: Observer) {
-        let (event, status) = (self.clone(), self.status.load(Acquire));
+        let (event, status) = (self.clone(), self.status());
         callback::call(Box::new(move || {
             observer(&event, if status < 0 { status } else { trigger })
         }));

@@ -4,9 +4,11 @@
 //! handler of SIGSEGV and SIGBUS resumes at that frame's end if the fault is in the code that this
 //! thread entered, and passes every other signal on to the handler that was there before.
 
+use crate::base::signals::{FAULTS, Mask};
 use crate::ir::abi::{Entry, Launch, Worker};
 use libc::{c_int, c_void, sigaction, siginfo_t};
 use std::arch::naked_asm;
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -25,8 +27,6 @@ struct Call {
     code: Range<usize>,
     fault: Option<Fault>,
 }
-
-const SIGNALS: [c_int; 2] = [libc::SIGSEGV, libc::SIGBUS];
 
 struct Handling {
     /// Holds each thread's [`Call`]. Reading a library's `thread_local!` may allocate.
@@ -72,10 +72,20 @@ impl Drop for Guard {
 
 /// Gives `work` a guard for the instructions at `code`.
 pub fn guarded<T>(code: Range<usize>, work: impl FnOnce(&Guard) -> T) -> T {
+    let _host_mask = receive_faults();
     let mut call = Call { stack: 0, resume: 0, code, fault: None };
     let guard = Guard(&raw mut call);
     Guard::publish(guard.0);
     work(&guard)
+}
+
+/// A fault on a thread that blocks its signal ends the process, and servers often block them all.
+/// A thread that is found not to is spared the system call from then on.
+fn receive_faults() -> Option<Mask> {
+    thread_local!(static MAY_BLOCK: Cell<bool> = const { Cell::new(true) });
+    let earlier = MAY_BLOCK.get().then(|| Mask::unblocking(&FAULTS))?;
+    MAY_BLOCK.set(FAULTS.into_iter().any(|signal| earlier.blocked(signal)));
+    Some(earlier)
 }
 
 /// `None` if the process has used up its keys: then faults are the host's.
@@ -88,13 +98,13 @@ fn installed() -> Option<&'static Handling> {
         if libc::pthread_key_create(&mut key, None) != 0 {
             return;
         }
-        let previous = SIGNALS.map(|signal| {
+        let previous = FAULTS.map(|signal| {
             let mut action = std::mem::zeroed();
             sigaction(signal, std::ptr::null(), &mut action);
             action
         });
         HANDLING.get_or_init(|| Handling { key, previous });
-        for (signal, previous) in SIGNALS.into_iter().zip(previous) {
+        for (signal, previous) in FAULTS.into_iter().zip(previous) {
             // The previous handler must run with the signals blocked that it asked for.
             let kept = previous.sa_flags & (libc::SA_NODEFER | libc::SA_RESTART);
             let sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | kept;
@@ -124,12 +134,9 @@ unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut c
                     Some(Fault { instruction: *counter, address: (*info).si_addr() as usize });
                 (*counter, *stack) = (call.resume, call.stack);
             }
-            _ => pass_on(
-                &handling.previous[usize::from(signal != SIGNALS[0])],
-                signal,
-                info,
-                context,
-            ),
+            _ => {
+                pass_on(&handling.previous[usize::from(signal != FAULTS[0])], signal, info, context)
+            }
         }
     }
 }

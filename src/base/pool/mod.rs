@@ -3,39 +3,43 @@
 //! Waking a thread costs many times what a small launch does. So the only job that rayon is given
 //! is [`Pool::serve`], which takes tasks and joins teams, and lingers briefly when there are none.
 
+mod fork;
+mod tasks;
+mod team;
+mod threads;
+
 use super::settings;
-use super::stack::FloatMode;
 use crate::log;
-use parking_lot::{Condvar, Mutex};
-use std::cell::UnsafeCell;
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicPtr, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
+use tasks::{Job, Tasks};
+use team::{Help, Team};
 
 pub use super::stack::isolated;
+pub use fork::generation;
+pub use threads::STACK_BYTES;
 
-/// The stack of each of the pool's threads.
-pub const STACK_BYTES: usize = 16 << 20;
 /// How long a thread with nothing to do keeps looking before it sleeps.
 const LINGER: Duration = Duration::from_micros(150);
-
-type Task = Box<dyn FnOnce() + Send>;
-type Help<'a> = &'a (dyn Fn(usize) + Sync);
+/// How long an offered task is left for its maker to withdraw: less than waking a thread takes.
+const GRACE: Duration = Duration::from_micros(10);
 
 /// Runs `task` on a thread of the pool, soon. If the system grants no thread, runs it here.
 pub fn spawn(task: impl FnOnce() + Send + 'static) {
-    let pool = Pool::get();
-    if pool.threads.is_none() {
-        return task();
-    }
-    let mut tasks = pool.tasks.lock();
-    tasks.push_back(Box::new(task));
-    pool.queued.store(tasks.len(), SeqCst);
-    drop(tasks);
-    pool.wake();
+    Pool::get().add(Box::new(task), None, Duration::ZERO);
+}
+
+/// Like [`spawn`], for work that this thread may be about to wait for and had better do itself.
+pub fn offer(key: usize, task: impl FnOnce() + Send + 'static) {
+    Pool::get().add(Box::new(task), Some(key), GRACE);
+}
+
+/// Drops the task that was lately offered with this key, unless a thread has taken it.
+pub fn withdraw(key: usize) {
+    drop(Pool::started().and_then(|pool| pool.tasks.0.withdraw(key)));
 }
 
 /// Runs `lead` here, while up to `helpers` idle threads each run `help` with a number from 1 to
@@ -70,9 +74,7 @@ pub struct Padded<T>(pub T);
 
 struct Pool {
     threads: Option<rayon::ThreadPool>,
-    tasks: Mutex<VecDeque<Task>>,
-    /// The length of `tasks`.
-    queued: AtomicUsize,
+    tasks: Padded<Tasks>,
     teams: [Padded<Team>; 64],
     /// A bit for each team that has a leader.
     taken: AtomicU64,
@@ -82,45 +84,24 @@ struct Pool {
     looking: Padded<AtomicUsize>,
 }
 
-/// A place where a leader offers work. It outlives the leader, so joining needs no lock.
-#[derive(Default)]
-struct Team {
-    seats: AtomicIsize,
-    /// The threads that are helping or trying for a seat.
-    inside: AtomicUsize,
-    help: UnsafeCell<Option<Help<'static>>>,
-    panicked: AtomicBool,
-    lock: Mutex<()>,
-    emptied: Condvar,
-}
-
-// SAFETY: the leader writes `help` before it offers seats, others read it only while they hold one,
-// and the next leader comes only after they have left.
-unsafe impl Sync for Team {}
-
 static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
 
 impl Pool {
     fn get() -> &'static Self {
+        Self::started().unwrap_or_else(Self::start)
+    }
+
+    fn started() -> Option<&'static Self> {
         // SAFETY: a pool that has been published is never freed.
-        unsafe { POOL.load(SeqCst).as_ref() }.unwrap_or_else(Self::start)
+        unsafe { POOL.load(SeqCst).as_ref() }
     }
 
     #[cold]
     fn start() -> &'static Self {
-        /// The child of a `fork` has none of the threads, and their locks may be held.
-        extern "C" fn forget_pool() {
-            POOL.store(std::ptr::null_mut(), SeqCst);
-        }
-        static WATCHES_FORKS: AtomicBool = AtomicBool::new(false);
-        if !WATCHES_FORKS.swap(true, SeqCst) {
-            // SAFETY: the handler only stores an atomic.
-            unsafe { libc::pthread_atfork(None, None, Some(forget_pool)) };
-        }
+        fork::watch();
         let pool = Box::into_raw(Box::new(Self {
-            threads: start_threads(),
-            tasks: Mutex::default(),
-            queued: AtomicUsize::new(0),
+            threads: threads::start(),
+            tasks: Padded(Tasks::new()),
             teams: std::array::from_fn(|_| Padded::default()),
             taken: AtomicU64::new(0),
             serving: Padded::default(),
@@ -133,6 +114,14 @@ impl Pool {
         Self::get()
     }
 
+    fn add(&'static self, job: Job, key: Option<usize>, delay: Duration) {
+        if self.threads.is_none() {
+            return job();
+        }
+        self.tasks.0.push(job, key, delay);
+        self.wake();
+    }
+
     fn open_teams(&self) -> impl Iterator<Item = &Team> {
         let mut taken = self.taken.load(SeqCst);
         let teams = std::iter::from_fn(move || {
@@ -140,13 +129,12 @@ impl Pool {
             taken &= taken - 1;
             Some(&team.0)
         });
-        teams.filter(|team| team.seats.load(SeqCst) > 0)
+        teams.filter(|team| team.free_seats() > 0)
     }
 
     /// How many more threads could be put to work.
     fn demand(&self) -> usize {
-        let seats = self.open_teams().map(|team| team.seats.load(SeqCst).max(0) as usize);
-        self.queued.load(SeqCst) + seats.sum::<usize>()
+        self.tasks.0.count() + self.open_teams().map(Team::free_seats).sum::<usize>()
     }
 
     /// Wakes up to two threads. Each wakes two more, so many start in logarithmic time.
@@ -166,10 +154,12 @@ impl Pool {
     fn serve(&'static self) {
         self.wake();
         while linger(|| self.demand() > 0) {
-            let task = self.take_task();
+            if !self.awaits_work() {
+                continue;
+            }
             // Someone who counted on this thread may have added work since.
             self.looking.0.fetch_sub(1, SeqCst);
-            match task {
+            match self.tasks.0.take_due() {
                 Some(task) => {
                     self.wake();
                     if panic::catch_unwind(AssertUnwindSafe(task)).is_err() {
@@ -185,48 +175,29 @@ impl Pool {
         self.wake();
     }
 
-    fn take_task(&self) -> Option<Task> {
-        if self.queued.load(SeqCst) == 0 {
-            return None;
+    /// Waits out the first task's grace, without touching what its maker writes.
+    fn awaits_work(&self) -> bool {
+        let (tasks, has_team) = (&self.tasks.0, || self.open_teams().next().is_some());
+        if let Some(due) = tasks.due() {
+            linger(|| has_team() || tasks.now() >= due);
         }
-        let mut tasks = self.tasks.try_lock()?;
-        let task = tasks.pop_front();
-        self.queued.store(tasks.len(), SeqCst);
-        task
+        has_team() || tasks.is_due()
+    }
+
+    fn is_idle(&self) -> bool {
+        self.tasks.0.count() == 0 && self.looking.0.load(SeqCst) >= self.serving.0.load(SeqCst)
     }
 
     /// `None` if all teams are taken: then there is no idle thread to be had either.
     fn open_team<'a>(&'static self, seats: usize, help: Help<'a>) -> Option<OpenTeam<'a>> {
         let take_first = |taken: u64| taken.checked_add(1).map(|next| taken | next);
         let index = self.taken.fetch_update(SeqCst, SeqCst, take_first).ok()?.trailing_ones();
-        let team = &self.teams[index as usize].0;
-        // SAFETY: the team is ours and has no seats yet. `OpenTeam`, which borrows `help` and is
-        // never leaked, waits for every helper when it is dropped.
-        unsafe { *team.help.get() = Some(std::mem::transmute::<Help<'a>, Help<'static>>(help)) };
-        team.seats.store(seats as isize, SeqCst);
+        // SAFETY: the team is ours, and `OpenTeam`, which borrows `help` and is never leaked,
+        // closes it when it is dropped.
+        unsafe { self.teams[index as usize].0.open(seats, help) };
         let open = OpenTeam { pool: self, index, _help: help };
         self.wake();
         Some(open)
-    }
-}
-
-impl Team {
-    fn join(&self, on_seated: impl FnOnce()) {
-        self.inside.fetch_add(1, SeqCst);
-        let seat = self.seats.fetch_sub(1, SeqCst);
-        if seat > 0 {
-            on_seated();
-            // SAFETY: this thread holds a seat.
-            let help = unsafe { *self.help.get() }.expect("a team with seats has work");
-            if panic::catch_unwind(AssertUnwindSafe(|| help(seat as usize))).is_err() {
-                self.panicked.store(true, SeqCst);
-            }
-            self.seats.store(0, SeqCst);
-        }
-        if self.inside.fetch_sub(1, SeqCst) == 1 {
-            drop(self.lock.lock());
-            self.emptied.notify_all();
-        }
     }
 }
 
@@ -238,13 +209,7 @@ struct OpenTeam<'a> {
 
 impl Drop for OpenTeam<'_> {
     fn drop(&mut self) {
-        let team = &self.pool.teams[self.index as usize].0;
-        team.seats.store(0, SeqCst);
-        let is_empty = || team.inside.load(SeqCst) == 0;
-        if !linger(is_empty) {
-            team.emptied.wait_while(&mut team.lock.lock(), |()| !is_empty());
-        }
-        let panicked = team.panicked.swap(false, SeqCst);
+        let panicked = self.pool.teams[self.index as usize].0.close();
         self.pool.taken.fetch_and(!(1 << self.index), SeqCst);
         assert!(!panicked || std::thread::panicking(), "a helping thread panicked");
     }
@@ -267,39 +232,10 @@ fn linger(ready: impl Fn() -> bool) -> bool {
     }
 }
 
-/// Makes do with fewer threads if the system limits them.
-fn start_threads() -> Option<rayon::ThreadPool> {
-    let mut counts = std::iter::successors(Some(settings::get().threads), |count| {
-        Some(count / 2).filter(|&half| half > 0)
-    });
-    counts.find_map(|count| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(count)
-            .stack_size(STACK_BYTES)
-            .thread_name(|index| format!("lanecl-{index}"))
-            .start_handler(|_| prepare_thread())
-            .panic_handler(|_| log!("a thread of the pool panicked"))
-            .build()
-            .inspect_err(|error| log!("cannot start {count} threads: {error}"))
-            .ok()
-    })
-}
-
-/// A new thread inherits its maker's floating-point mode and blocked signals.
-fn prepare_thread() {
-    FloatMode::DEFAULT.install();
-    // SAFETY: all zeros is an empty set, and it outlives the calls.
-    unsafe {
-        let mut faults = std::mem::zeroed();
-        libc::sigaddset(&mut faults, libc::SIGSEGV);
-        libc::sigaddset(&mut faults, libc::SIGBUS);
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, &faults, std::ptr::null_mut());
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::sync::atomic::AtomicBool;
     use std::sync::mpsc;
 
     #[test]
@@ -313,6 +249,20 @@ mod tests {
                 std::thread::sleep(LINGER * number / 1000);
             }
         }
+    }
+
+    #[test]
+    fn an_offered_task_runs_unless_it_is_withdrawn() {
+        let (sender, receiver) = mpsc::channel();
+        for key in 0..500 {
+            let (withdrawn, kept) = (sender.clone(), sender.clone());
+            offer(2 * key, move || withdrawn.send(2 * key).unwrap());
+            offer(2 * key + 1, move || kept.send(2 * key + 1).unwrap());
+            withdraw(2 * key);
+        }
+        drop(sender);
+        let (even, odd): (Vec<_>, Vec<_>) = receiver.iter().partition(|key| key % 2 == 0);
+        assert!(even.len() < 500 && odd.len() == 500, "{} and {}", even.len(), odd.len());
     }
 
     #[test]
