@@ -2,17 +2,18 @@
 
 use once_cell::sync::Lazy;
 use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 
-/// The physical memory, or the control group's limit if that is less.
+/// The physical memory, or a control group's limit if that is less.
 pub static MEMORY_BYTES: Lazy<u64> = Lazy::new(|| {
     let physical = configured(libc::_SC_PHYS_PAGES) * configured(libc::_SC_PAGESIZE);
-    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    limits.into_iter().filter_map(number_in).fold(physical, u64::min)
+    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    memory_limit_files(&groups).iter().filter_map(number_in).fold(physical, u64::min)
 });
 
 /// The size of the outermost cache.
 pub static CACHE_BYTES: Lazy<u64> = Lazy::new(|| {
-    let size = |index| number_in(&format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size"));
+    let size = |index| number_in(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size"));
     (0..4).filter_map(size).max().map_or(1 << 20, |kilobytes| kilobytes << 10)
 });
 
@@ -55,7 +56,22 @@ fn configured(name: i32) -> u64 {
     unsafe { libc::sysconf(name) }.max(0) as u64
 }
 
-fn number_in(path: &str) -> Option<u64> {
+/// For each group that holds the process, its ancestors too: a batch system limits the whole job.
+fn memory_limit_files(groups: &str) -> Vec<PathBuf> {
+    let files_of = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let (root, name) = match controllers {
+            "" => ("/sys/fs/cgroup", "memory.max"),
+            "memory" => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+            _ => return None,
+        };
+        let file = |group| Path::new(root).join(group).join(name);
+        Some(Path::new(group).ancestors().map(file).collect::<Vec<_>>())
+    };
+    groups.lines().filter_map(files_of).flatten().collect()
+}
+
+fn number_in(path: impl AsRef<Path>) -> Option<u64> {
     leading_number(&std::fs::read_to_string(path).ok()?)
 }
 
@@ -69,4 +85,21 @@ fn processor_field(name: &str) -> Option<String> {
         let (key, value) = line.split_once(':')?;
         (key.trim() == name).then(|| value.trim().into())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_is_limited_by_each_enclosing_group() {
+        let expected = [
+            "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+            "/sys/fs/cgroup/job/step/memory.max",
+            "/sys/fs/cgroup/job/memory.max",
+            "/sys/fs/cgroup/memory.max",
+        ];
+        let groups = "5:cpu,cpuacct:/job\n4:memory:/\n0::/job/step\n";
+        assert_eq!(memory_limit_files(groups), expected.map(PathBuf::from));
+    }
 }

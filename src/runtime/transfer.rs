@@ -1,5 +1,6 @@
 //! Copies and fills of boxes of bytes. Large ones use all cores.
 
+use super::machine;
 use crate::base::error::Result;
 use crate::base::pool;
 use crate::ensure;
@@ -100,13 +101,13 @@ pub fn overlap(first: Place, second: Place, extent: Extent) -> bool {
 /// `from` must be readable and `to` writable over `extent`.
 pub unsafe fn copy(from: Place, to: Place, extent: Extent) {
     let extent = merge_rows(extent, &[from, to]);
-    for_each_piece(extent, |row, bytes| {
+    for_each_piece(extent, |stores, row, bytes| {
         let source = (from.row(row, extent) + bytes.start) as *const u8;
         let target = (to.row(row, extent) + bytes.start) as *mut u8;
         // A buffer may be read into the host memory that it lives in.
         if source != target {
             // SAFETY: the piece lies in both boxes.
-            unsafe { std::ptr::copy(source, target, bytes.len()) };
+            unsafe { stores.copy(source, target, bytes.len()) };
         }
     });
 }
@@ -118,12 +119,12 @@ pub unsafe fn copy(from: Place, to: Place, extent: Extent) {
 pub unsafe fn fill(to: Place, extent: Extent, pattern: &[u8]) {
     let extent = merge_rows(extent, &[to]);
     let block = pattern.repeat(extent[0].clamp(pattern.len(), FILL_BLOCK) / pattern.len());
-    for_each_piece(extent, |row, bytes| {
+    for_each_piece(extent, |stores, row, bytes| {
         let start = to.row(row, extent);
         for offset in bytes.clone().step_by(block.len()) {
             let length = block.len().min(bytes.end - offset);
             // SAFETY: the piece lies in the box, and `block` is ours and at least as long.
-            unsafe { block.as_ptr().copy_to_nonoverlapping((start + offset) as *mut u8, length) };
+            unsafe { stores.copy(block.as_ptr(), (start + offset) as *mut u8, length) };
         }
     });
 }
@@ -133,17 +134,66 @@ fn merge_rows(extent: Extent, places: &[Place]) -> Extent {
     if packed { [volume(extent), 1, 1] } else { extent }
 }
 
-/// Covers the box with calls of `piece(row, bytes of that row)`. Rows are cut between fill blocks.
-fn for_each_piece(extent: Extent, piece: impl Fn(usize, Range<usize>) + Sync) {
+/// Covers the box with calls of `piece(stores, row, bytes of that row)`. Rows are cut between fill
+/// blocks.
+fn for_each_piece(extent: Extent, piece: impl Fn(&Stores, usize, Range<usize>) + Sync) {
     let (bytes, rows) = (extent[0], extent[1] * extent[2]);
+    let pass_cache = bytes >= FILL_BLOCK
+        && bytes * rows > BYTES_PER_THREAD
+        && (bytes * rows) as u64 >= *machine::CACHE_BYTES;
     if rows == 1 {
         pool::parallel_for(bytes.div_ceil(FILL_BLOCK), BYTES_PER_THREAD / FILL_BLOCK, |blocks| {
-            piece(0, blocks.start * FILL_BLOCK..bytes.min(blocks.end * FILL_BLOCK));
+            let range = blocks.start * FILL_BLOCK..bytes.min(blocks.end * FILL_BLOCK);
+            piece(&Stores { pass_cache }, 0, range);
         });
     } else {
         pool::parallel_for(rows, BYTES_PER_THREAD.div_ceil(bytes), |rows| {
-            rows.for_each(|row| piece(row, 0..bytes));
+            let stores = Stores { pass_cache };
+            rows.for_each(|row| piece(&stores, row, 0..bytes));
         });
+    }
+}
+
+/// One thread's writes, which are complete once it is dropped.
+struct Stores {
+    /// What would not stay in the cache is written without reading its lines first. `memcpy` cannot
+    /// tell, since it sees only one thread's share.
+    pass_cache: bool,
+}
+
+impl Stores {
+    /// # Safety
+    /// As for [`std::ptr::copy`], and nothing else touches the target while `self` lives.
+    unsafe fn copy(&self, from: *const u8, to: *mut u8, length: usize) {
+        #[cfg(target_arch = "x86_64")]
+        if self.pass_cache && from.addr().abs_diff(to.addr()) >= length {
+            use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si128};
+            let head = to.align_offset(64).min(length);
+            let tail = length - (length - head) % 64;
+            // SAFETY: the three parts lie in both ranges, the middle one is aligned in the target,
+            // and `drop` fences it.
+            return unsafe {
+                from.copy_to(to, head);
+                for at in (head..tail).step_by(16) {
+                    _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+                }
+                from.add(tail).copy_to(to.add(tail), length - tail);
+            };
+        }
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { from.copy_to(to, length) }
+    }
+}
+
+impl Drop for Stores {
+    fn drop(&mut self) {
+        if self.pass_cache {
+            // SAFETY: every x86-64 has SSE.
+            #[cfg(target_arch = "x86_64")]
+            unsafe {
+                std::arch::x86_64::_mm_sfence();
+            }
+        }
     }
 }
 
@@ -155,6 +205,21 @@ mod tests {
     fn bytes_of(place: Place, extent: Extent) -> HashSet<usize> {
         let starts = (0..extent[1] * extent[2]).map(|row| place.row(row, extent));
         starts.flat_map(|start| start..start + extent[0]).collect()
+    }
+
+    #[test]
+    fn stores_past_the_cache_move_exactly_their_bytes() {
+        let source: Vec<u8> = (1..=255).cycle().take(600).collect();
+        for (start, length) in [(0, 0), (1, 5), (3, 64), (17, 191), (64, 512), (63, 500)] {
+            let mut target = vec![0; 600];
+            let stores = Stores { pass_cache: true };
+            // SAFETY: both vectors hold the range.
+            unsafe { stores.copy(source.as_ptr(), target[start..].as_mut_ptr(), length) };
+            drop(stores);
+            let mut expected = vec![0; 600];
+            expected[start..][..length].copy_from_slice(&source[..length]);
+            assert_eq!(target, expected);
+        }
     }
 
     #[test]
