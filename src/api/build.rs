@@ -7,6 +7,7 @@ use crate::frontend::preprocess::Header;
 use crate::runtime::callback;
 use crate::runtime::code::{self, Kind, Object, Outcome};
 use crate::runtime::program::{Origin, Program};
+use std::collections::BTreeSet;
 
 type Notify = Option<extern "C" fn(Handle<Program>, UserData)>;
 
@@ -145,13 +146,17 @@ fn objects_for(device: &Device, inputs: &[Arc<Program>]) -> Result<Option<Vec<Ar
     Ok((!codes.is_empty()).then(|| codes.iter().flat_map(|code| code.objects.clone()).collect()))
 }
 
-/// The program's indices of the listed devices. An empty list means all.
+/// The program's indices of the listed devices and of their sub-devices. An empty list means all.
 fn indices(program: &Program, count: cl_uint, devices: In<Handle<Device>>) -> Result<Vec<usize>> {
     let listed = devices.list(count, "device_list", CL_INVALID_VALUE)?;
     if count == 0 {
         return Ok((0..program.devices.len()).collect());
     }
-    listed.map(|device| program.index_of(&*device.share()?)).collect()
+    let listed: Vec<_> = listed.map(Handle::share).collect::<Result<_>>()?;
+    let own = listed.iter().map(|device| program.index_of(device));
+    let is_part = |&index: &usize| program.devices[index].position_in(&listed).is_some();
+    let parts = (0..program.devices.len()).filter(is_part).map(Ok);
+    Ok(Vec::from_iter(own.chain(parts).collect::<Result<BTreeSet<_>>>()?))
 }
 
 fn source_of(program: &Program) -> Result<&[u8]> {
