@@ -26,7 +26,9 @@ pub(super) const ROWS: &[Builtin] = &[
     fixed("get_global_offset", "ulong(uint)", |c| in_dimension(c, Query::GlobalOffset, 0)),
     fixed("get_global_size", "ulong(uint)", |c| in_dimension(c, Query::GlobalSize, 1)),
     fixed("get_local_size", "ulong(uint)", |c| in_dimension(c, Query::LocalSize, 1)),
-    fixed("get_enqueued_local_size", "ulong(uint)", |c| in_dimension(c, Query::LocalSize, 1)),
+    fixed("get_enqueued_local_size", "ulong(uint)", |c| {
+        in_dimension(c, Query::EnqueuedLocalSize, 1)
+    }),
     fixed("get_num_groups", "ulong(uint)", |c| in_dimension(c, Query::GroupCount, 1)),
     fixed("get_work_dim", "uint()", work_dim),
     fixed("get_global_linear_id", "ulong()", global_linear_id),

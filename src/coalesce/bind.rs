@@ -90,6 +90,7 @@ fn query_field(query: Query, frame: Frame) -> Option<(Value, usize)> {
         Query::GlobalSize => (frame.launch, offset_of!(Launch, global_size)),
         Query::GlobalOffset => (frame.launch, offset_of!(Launch, global_offset)),
         Query::LocalSize => (frame.launch, offset_of!(Launch, local_size)),
+        Query::EnqueuedLocalSize => (frame.launch, offset_of!(Launch, enqueued_local_size)),
         Query::GroupCount => (frame.launch, offset_of!(Launch, group_count)),
         Query::GroupId => (frame.worker, offset_of!(Worker, group)),
         Query::LocalId | Query::GlobalId => return None,

@@ -3,7 +3,9 @@
 /// The default assumes nothing, and so serves every launch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Facts {
+    /// Every group that the code runs is whole and has this size.
     pub local_size: Option<[u32; 3]>,
+    /// A multiple of the local size, unless the kernel ignores groups.
     pub global_size: Option<[u64; 3]>,
     pub dimensions: Option<u8>,
     /// The global offset is 0 in every dimension.

@@ -17,8 +17,13 @@ fn items_meet(func: &Function, module: &Module) -> bool {
 
 /// Whether the kernel does the same however its work-items are grouped.
 pub fn ignores_groups(func: &Function, module: &Module) -> bool {
-    use Query::{GroupCount, GroupId, LocalId, LocalSize};
-    let asks = |op| matches!(op, Op::WorkItem(LocalId | LocalSize | GroupId | GroupCount, _));
+    use Query::{EnqueuedLocalSize, GroupCount, GroupId, LocalId, LocalSize};
+    let asks = |op| {
+        matches!(
+            op,
+            Op::WorkItem(LocalId | LocalSize | EnqueuedLocalSize | GroupId | GroupCount, _)
+        )
+    };
     !items_meet(func, module) && !instructions(func).any(|inst| asks(inst.op))
 }
 
@@ -76,10 +81,14 @@ impl Facts {
         let global = self.global_size.map(|size| size[dim as usize]);
         match query {
             Query::Dimensions => self.dimensions.map(u64::from),
-            Query::GlobalSize | Query::LocalSize | Query::GroupCount if unused => Some(1),
+            Query::GlobalSize | Query::LocalSize | Query::EnqueuedLocalSize | Query::GroupCount
+                if unused =>
+            {
+                Some(1)
+            }
             _ if unused => Some(0),
             Query::GlobalSize => global,
-            Query::LocalSize => local,
+            Query::LocalSize | Query::EnqueuedLocalSize => local,
             Query::GroupCount => Some(global? / local?),
             Query::GlobalOffset => self.no_offset.then_some(0),
             Query::LocalId => (local == Some(1)).then_some(0),
@@ -96,6 +105,7 @@ impl Facts {
             Query::Dimensions => 3,
             Query::GlobalSize | Query::GlobalOffset => any,
             Query::LocalSize => MAX_GROUP_SIZE.min(max(Query::GlobalSize)),
+            Query::EnqueuedLocalSize => MAX_GROUP_SIZE,
             Query::LocalId => max(Query::LocalSize) - 1,
             Query::GroupCount => {
                 max(Query::GlobalSize) / self.query(Query::LocalSize, dim).unwrap_or(1)

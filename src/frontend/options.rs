@@ -54,6 +54,7 @@ pub struct Options {
     pub finite_math_only: bool,
     pub kernel_arg_info: bool,
     pub create_library: bool,
+    uniform_groups: bool,
 }
 
 /// Permissions and hints that change nothing here: results are as exact with them as without.
@@ -66,7 +67,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-cl-no-subgroup-ifp",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
-    "-cl-uniform-work-group-size",
     "-cl-unsafe-math-optimizations",
     "-g",
     "-O0",
@@ -99,6 +99,7 @@ impl Options {
                     options.finite_math_only = true;
                 }
                 "-cl-kernel-arg-info" => options.kernel_arg_info = true,
+                "-cl-uniform-work-group-size" => options.uniform_groups = true,
                 "-create-library" if stage == Stage::Link => options.create_library = true,
                 "-enable-link-options" if stage == Stage::Link => link_options = true,
                 _ if WITHOUT_EFFECT.contains(&&*word) || word.starts_with("-W") => {}
@@ -139,6 +140,11 @@ impl Options {
 
     pub fn names_a_version(&self) -> bool {
         self.standard.is_some()
+    }
+
+    /// Whether the local size need not divide the global size.
+    pub fn allows_partial_groups(&self) -> bool {
+        self.version() >= 200 && !self.uniform_groups
     }
 
     fn add(&mut self, flag: &str, operand: String) {

@@ -14,6 +14,7 @@ pub struct Launch {
     pub global_size: [u64; 3],
     pub global_offset: [u64; 3],
     pub local_size: [u64; 3],
+    pub enqueued_local_size: [u64; 3],
     pub group_count: [u64; 3],
     /// The address of the [`HostCall`] that serves `Op::Host`.
     pub host_call: u64,

@@ -238,7 +238,9 @@ pub enum Query {
     Dimensions,
     GlobalSize,
     GlobalOffset,
+    /// Of this group, which at the far edge of a range may be partial.
     LocalSize,
+    EnqueuedLocalSize,
     GroupCount,
     GroupId,
     LocalId,

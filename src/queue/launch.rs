@@ -5,6 +5,7 @@ use super::{Command, Queue};
 use crate::base::error::{Error, Result};
 use crate::base::features::{LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE};
 use crate::frontend;
+use crate::runtime::code::KernelCode;
 use crate::runtime::kernel::{self, Kernel, Value};
 use crate::runtime::memory::Memory;
 use crate::{ensure, fail};
@@ -28,7 +29,7 @@ pub fn command(
     if range.size.contains(&0) {
         return Ok(Command::empty(command_type));
     }
-    let range = NdRange { local: group_size(&code.signature, &range)?, ..range };
+    let range = NdRange { local: group_size(&code, &range)?, ..range };
     let threads = queue.device.compute_units;
     Ok(Command::new(command_type, move || {
         let _held = held;
@@ -36,17 +37,19 @@ pub fn command(
     }))
 }
 
-fn group_size(kernel: &frontend::Kernel, range: &NdRange) -> Result<Option<[u64; 3]>> {
+fn group_size(built: &KernelCode, range: &NdRange) -> Result<Option<[u64; 3]>> {
+    let kernel = &built.signature;
     let code = CL_INVALID_WORK_GROUP_SIZE;
     let Some(local) = range.local.or(kernel.required_size) else { return Ok(None) };
     if let Some(required) = kernel.required_size {
         let name = &kernel.name;
         ensure!(local == required, code, "'{name}' needs groups of {required:?}, not {local:?}");
     }
+    ensure!(!local.contains(&0), code, "the local size {local:?} is empty");
     ensure!(
-        (0..3).all(|axis| range.size[axis].checked_rem(local[axis]) == Some(0)),
+        built.allows_partial_groups || range.is_divided_by(local),
         code,
-        "the local size {local:?} does not divide the global size {:?}",
+        "the local size {local:?} does not divide the global size {:?}; OpenCL C 3.0 allows that",
         range.size
     );
     ensure!(

@@ -9,6 +9,7 @@ use crate::frontend::preprocess::{Header, preprocess};
 use crate::frontend::token::Tokens;
 use crate::frontend::{self, Unit};
 use once_cell::sync::OnceCell;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -32,18 +33,28 @@ pub struct Code {
     pub objects: Vec<Arc<Object>>,
     /// Only an executable has any.
     pub kernels: Vec<Arc<KernelCode>>,
+    /// Each kernel's index, by name.
+    indices: FxHashMap<String, usize>,
     pub(super) binary: OnceCell<Vec<u8>>,
 }
 
 pub struct KernelCode {
     pub signature: frontend::Kernel,
     pub executable: Executable,
+    /// The local size need not divide the global size.
+    pub allows_partial_groups: bool,
 }
 
 /// The code, unless the log holds an error.
 pub struct Outcome {
     pub code: Option<Arc<Code>>,
     pub log: String,
+}
+
+impl Code {
+    pub fn kernel(&self, name: &str) -> Option<&Arc<KernelCode>> {
+        self.indices.get(name).map(|&index| &self.kernels[index])
+    }
 }
 
 impl Object {
@@ -80,23 +91,25 @@ pub fn link(objects: Vec<Arc<Object>>, kind: Kind) -> Result<Outcome> {
     let kernels = pool::isolated(|| match kind {
         Kind::Object => Ok(Vec::new()),
         Kind::Library => frontend::check_library(&units).map(|()| Vec::new()),
-        Kind::Executable => frontend::link(&units).map(kernels_of),
+        Kind::Executable => frontend::link(&units).map(|program| kernels_of(program, &objects)),
     })?;
     Ok(match kernels {
         Ok(kernels) => {
-            let code = Code { kind, objects, kernels, binary: OnceCell::new() };
+            let indices = kernels.iter().map(|it| it.signature.name.clone()).zip(0..).collect();
+            let code = Code { kind, objects, kernels, indices, binary: OnceCell::new() };
             Outcome { code: Some(code.into()), log: String::new() }
         }
         Err(log) => Outcome { code: None, log },
     })
 }
 
-fn kernels_of(program: frontend::Program) -> Vec<Arc<KernelCode>> {
+fn kernels_of(program: frontend::Program, objects: &[Arc<Object>]) -> Vec<Arc<KernelCode>> {
+    let allows_partial_groups = objects.iter().all(|it| it.options.allows_partial_groups());
     let program = Arc::new(program);
     let kernel = |(index, signature): (usize, &frontend::Kernel)| {
         let program = program.clone();
         let executable = Executable::new(&signature.name, move || program.lower(index));
-        Arc::new(KernelCode { signature: signature.clone(), executable })
+        Arc::new(KernelCode { signature: signature.clone(), executable, allows_partial_groups })
     };
     program.kernels().iter().enumerate().map(kernel).collect()
 }

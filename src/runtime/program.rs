@@ -126,14 +126,15 @@ impl Program {
         let executables: Vec<_> = self.executables()?.into_iter().flatten().collect();
         let names = executables[0].kernels.iter().map(|kernel| kernel.signature.name.clone());
         Ok(names
-            .filter(|name| executables[1..].iter().all(|it| find(it, name).is_some()))
+            .filter(|name| executables[1..].iter().all(|it| it.kernel(name).is_some()))
             .collect())
     }
 
     /// The kernel's code for each device that has an executable.
     pub(super) fn kernel_code(&self, name: &str) -> Result<Vec<Option<Arc<KernelCode>>>> {
         let executables = self.executables()?;
-        let found: Vec<_> = executables.iter().map(|code| find(code.as_ref()?, name)).collect();
+        let found: Vec<_> =
+            executables.iter().map(|code| code.as_ref()?.kernel(name).cloned()).collect();
         let Some(first) = found.iter().flatten().next() else {
             fail!(CL_INVALID_KERNEL_NAME, "the program has no kernel named '{name}'");
         };
@@ -149,8 +150,4 @@ impl Program {
         );
         Ok(found)
     }
-}
-
-fn find(code: &Code, name: &str) -> Option<Arc<KernelCode>> {
-    code.kernels.iter().find(|kernel| kernel.signature.name == name).cloned()
 }

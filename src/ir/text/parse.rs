@@ -247,7 +247,7 @@ fn operation(func: &mut Function, head: &str, fields: &[&str]) -> Op {
         "workitem" => {
             use Query::*;
             let queries = [
-                Dimensions, GlobalSize, GlobalOffset, LocalSize, GroupCount, GroupId, LocalId,
+                Dimensions, GlobalSize, GlobalOffset, LocalSize, EnqueuedLocalSize, GroupCount, GroupId, LocalId,
                 GlobalId,
             ];
             WorkItem(choose(fields[0], &queries), number(fields[1]))

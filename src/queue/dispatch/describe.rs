@@ -1,12 +1,11 @@
 //! What a launch is, for the compiler (its facts) and for generated code (its block).
 
-use super::{Argument, NdRange};
+use super::Argument;
 use crate::base::features::BUFFER_ALIGNMENT;
-use crate::builtins::host::{self, HostState};
+use crate::builtins::host;
 use crate::coalesce::{ArgFact, Facts};
 use crate::ir::Param;
 use crate::ir::abi::{HostCall, Launch};
-use crate::runtime::executable::Lowered;
 use smallvec::{SmallVec, smallvec};
 
 /// The bounds of the size that a group aims for when the host names none.
@@ -30,7 +29,11 @@ pub fn default_group(size: [u64; 3], private_bytes: u64) -> [u64; 3] {
 }
 
 /// All that is true of a launch.
-pub fn facts(kernel: &Lowered, range: &NdRange, local: [u64; 3], arguments: &[Argument]) -> Facts {
+pub(super) fn facts(launch: &super::Launch) -> Facts {
+    let &super::Launch { kernel, ref range, local, arguments, .. } = launch;
+    let has_whole_groups = !kernel.ignores_groups && launch.group_size() == local;
+    let is_bounded = !arguments.iter().any(|it| matches!(it, Argument::Pointer { span: None, .. }));
+    let end = |axis: usize| range.offset[axis].saturating_add(range.size[axis]);
     let mut spans: SmallVec<[(u64, u64); 16]> = arguments.iter().filter_map(span).collect();
     spans.sort_unstable();
     let fact = |(argument, param): (&Argument, &Param)| match (argument, param) {
@@ -45,14 +48,13 @@ pub fn facts(kernel: &Lowered, range: &NdRange, local: [u64; 3], arguments: &[Ar
         _ => ArgFact::Unknown,
     };
     Facts {
-        local_size: (!kernel.ignores_groups).then(|| local.map(|items| items as u32)),
-        global_size: Some(range.size),
+        local_size: has_whole_groups.then(|| local.map(|items| items as u32)),
+        global_size: (kernel.ignores_groups || range.is_divided_by(local)).then_some(range.size),
         dimensions: Some(range.dimensions as u8),
         no_offset: range.offset == [0; 3],
-        small_ids: (0..3)
-            .all(|axis| range.offset[axis].saturating_add(range.size[axis]) < Facts::SMALL),
-        small_buffers: spans.iter().all(|&(_, size)| size < Facts::SMALL),
-        disjoint: spans.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0),
+        small_ids: (0..3).all(|axis| end(axis) < Facts::SMALL - local[axis]),
+        small_buffers: is_bounded && spans.iter().all(|&(_, size)| size < Facts::SMALL),
+        disjoint: is_bounded && spans.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0),
         args: arguments.iter().zip(&kernel.params).map(fact).collect(),
     }
 }
@@ -61,6 +63,7 @@ pub fn facts(kernel: &Lowered, range: &NdRange, local: [u64; 3], arguments: &[Ar
 pub fn span(argument: &Argument) -> Option<(u64, u64)> {
     match *argument {
         Argument::Buffer { address, size } => Some((address, size)),
+        Argument::Pointer { span, .. } => span,
         Argument::Image { descriptor, size } => Some((descriptor.data, size)),
         _ => None,
     }
@@ -79,22 +82,17 @@ pub struct Block {
 
 impl Block {
     /// The code itself uses `arena_size` bytes of the arena.
-    pub fn new(
-        kernel: &Lowered,
-        range: &NdRange,
-        local: [u64; 3],
-        arguments: &[Argument],
-        host_state: &HostState,
-        arena_size: u64,
-    ) -> Self {
+    pub(super) fn new(launch: &super::Launch, arena_size: u64) -> Self {
+        let &super::Launch { kernel, ref range, local, arguments, host_state, .. } = launch;
         let lines = smallvec![Line([0; 128]); kernel.block_size.div_ceil(size_of::<Line>())];
         let mut block = Self { lines, arena_size };
         let head = Launch {
             dimensions: range.dimensions.into(),
             global_size: range.size,
             global_offset: range.offset,
-            local_size: local,
-            group_count: [0, 1, 2].map(|axis| range.size[axis] / local[axis]),
+            local_size: launch.group_size(),
+            enqueued_local_size: local,
+            group_count: [0, 1, 2].map(|axis| range.size[axis].div_ceil(local[axis])),
             host_call: host::call as HostCall as usize as u64,
             host_state: std::ptr::from_ref(host_state) as u64,
         };
@@ -102,7 +100,9 @@ impl Block {
         for (argument, &offset) in arguments.iter().zip(&kernel.offsets) {
             match argument {
                 Argument::Bytes(bytes) => block.put(offset, &bytes[..]),
-                Argument::Buffer { address, .. } => block.put(offset, address),
+                Argument::Buffer { address, .. } | Argument::Pointer { address, .. } => {
+                    block.put(offset, address)
+                }
                 Argument::Image { descriptor, .. } => block.put(offset, descriptor),
                 Argument::Sampler(bits) => block.put(offset, bits),
                 Argument::Local(bytes) => {

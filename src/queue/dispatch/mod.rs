@@ -8,12 +8,12 @@ mod tiling;
 use crate::base::error::{Error, Result};
 use crate::base::pool;
 use crate::builtins::host::HostState;
+use crate::ensure;
 use crate::ir::abi::{ImageDescriptor, Worker};
 use crate::runtime::arena::Arena;
 use crate::runtime::compile::{Tier, Variant};
 use crate::runtime::executable::{Compiled, Executable, Lowered};
 use crate::runtime::fault::{self, Fault};
-use crate::{ensure, fail};
 use describe::Block;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 use smallvec::SmallVec;
@@ -29,10 +29,17 @@ const LONGEST_ROW: u64 = 1 << 30;
 pub struct NdRange {
     pub dimensions: u32,
     pub offset: [u64; 3],
-    /// If one is 0, nothing runs.
+    /// If one is 0, nothing runs. Their product is below 2^64.
     pub size: [u64; 3],
-    /// Divides `size`. The caller puts `reqd_work_group_size` here; `None` leaves the choice open.
+    /// The caller puts `reqd_work_group_size` here; `None` leaves the choice open. Where it does not
+    /// divide `size`, the last groups are partial.
     pub local: Option<[u64; 3]>,
+}
+
+impl NdRange {
+    pub fn is_divided_by(&self, local: [u64; 3]) -> bool {
+        (0..3).all(|axis| self.size[axis].is_multiple_of(local[axis]))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +48,8 @@ pub enum Argument {
     Bytes(SmallVec<[u8; 32]>),
     /// A null buffer has address and size 0.
     Buffer { address: u64, size: u64 },
+    /// Shared virtual memory, with the address and size of its allocation if that is ours.
+    Pointer { address: u64, span: Option<(u64, u64)> },
     /// This many bytes of local memory.
     Local(u64),
     /// `size` is how many bytes the texels span.
@@ -62,9 +71,6 @@ pub fn run(
         return Ok(());
     }
     let name = executable.name();
-    let Some(items) = range.size.into_iter().try_fold(1, u64::checked_mul) else {
-        fail!(CL_OUT_OF_RESOURCES, "the launch of '{name}' has 2^64 work-items or more");
-    };
     pool::isolated(|| {
         let kernel = executable.lowered()?;
         let local = range
@@ -72,18 +78,32 @@ pub fn run(
             .unwrap_or_else(|| describe::default_group(range.size, kernel.private_bytes));
         let host_state = &HostState::default();
         let threads = threads.max(1);
-        let launch = Launch { name, kernel, range, items, local, arguments, threads, host_state };
-        let result = launch.run();
+        let run = |region| {
+            Launch { name, kernel, range, region, local, arguments, threads, host_state }.run()
+        };
+        let whole = Region { origin: [0; 3], extent: range.size };
+        let result = if kernel.ignores_groups || range.is_divided_by(local) {
+            run(whole)
+        } else {
+            whole.split_by_group_size(local).try_for_each(run)
+        };
         host_state.flush();
         result
     })?
 }
 
+/// The local size that `run` chooses if it is given none.
+pub fn default_group(executable: &Executable, size: [u64; 3]) -> Result<[u64; 3]> {
+    pool::isolated(|| Ok(describe::default_group(size, executable.lowered()?.private_bytes)))?
+}
+
+/// A launch, or a part of one whose groups all have the same size.
 struct Launch<'a> {
     name: &'a str,
     kernel: &'a Lowered,
     range: NdRange,
-    items: u64,
+    region: Region,
+    /// As enqueued.
     local: [u64; 3],
     arguments: &'a [Argument],
     threads: usize,
@@ -92,10 +112,10 @@ struct Launch<'a> {
 
 impl Launch<'_> {
     fn run(&self) -> Result<()> {
-        let facts = describe::facts(self.kernel, &self.range, self.local, self.arguments);
+        let facts = describe::facts(self);
         let group_items = if self.kernel.ignores_groups { 1 } else { self.local.iter().product() };
-        let first = self.kernel.select(&facts, self.items / group_items)?;
-        let tiling = self.tiling(&first, Region { origin: [0; 3], extent: self.range.size });
+        let first = self.kernel.select(&facts, self.region.items().div_ceil(group_items))?;
+        let tiling = self.tiling(&first, self.region);
         let began = Instant::now();
         let mut fast = None;
         let mut cost = None;
@@ -140,6 +160,10 @@ impl Launch<'_> {
         Ok(())
     }
 
+    fn group_size(&self) -> [u64; 3] {
+        [0, 1, 2].map(|axis| self.local[axis].min(self.region.extent[axis]))
+    }
+
     fn granule(&self, variant: &Variant) -> [u64; 3] {
         if variant.fused { variant.granule } else { self.local }
     }
@@ -149,7 +173,7 @@ impl Launch<'_> {
         if compiled.variant.fused && compiled.tier == Tier::Quick {
             // Small enough to be a cheap sample, and square so that fast code, whichever way its
             // lanes run, can take over close to where this stops.
-            let items = 1 << (self.items / 1024).clamp(1, 256).ilog2();
+            let items = 1 << (self.region.items() / 1024).clamp(1, 256).ilog2();
             let height = region.extent[1].min(16).min(items);
             let wanted = [items / height, height, 1];
             tile = [0, 1, 2].map(|axis| wanted[axis].next_multiple_of(tile[axis]));
@@ -174,14 +198,7 @@ impl Launch<'_> {
             pool::STACK_BYTES / 2
         );
         let arena_size = variant.arena_size(self.local.iter().product());
-        let block = Block::new(
-            self.kernel,
-            &self.range,
-            self.local,
-            self.arguments,
-            self.host_state,
-            arena_size,
-        );
+        let block = Block::new(self, arena_size);
         let items = tiling.items_per_tile() as f64;
         let plan = deal::Plan {
             count: tiling.count(),
@@ -223,7 +240,8 @@ impl Launch<'_> {
                         let head = Worker {
                             group: [first[0] + x, first[1] + y, first[2] + z],
                             origin: [id(0), id(1), id(2)],
-                            extent: [step[0].min(extent[0] - skipped[0]), step[1], step[2]],
+                            extent: [0, 1, 2]
+                                .map(|axis| step[axis].min(extent[axis] - skipped[axis])),
                         };
                         // SAFETY: the block and the arena were made for this code, whose facts
                         // hold, and the caller of `run` keeps the arguments' memory alive.

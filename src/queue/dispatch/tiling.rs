@@ -10,6 +10,26 @@ pub struct Region {
 }
 
 impl Region {
+    pub fn items(self) -> u64 {
+        self.extent.iter().product()
+    }
+
+    /// Up to eight boxes: one of whole groups, and one for each size of partial group.
+    pub fn split_by_group_size(self, local: [u64; 3]) -> impl Iterator<Item = Self> {
+        let part = move |partial_axes: u8| {
+            let mut part = self;
+            for (axis, size) in local.into_iter().enumerate() {
+                let rest = self.extent[axis] % size;
+                part.extent[axis] -= rest;
+                if partial_axes >> axis & 1 == 1 {
+                    part.origin[axis] += std::mem::replace(&mut part.extent[axis], rest);
+                }
+            }
+            part
+        };
+        (0..8).map(part).filter(|part| part.items() > 0)
+    }
+
     /// Splits off the work-items before the first multiple of `granule` in each dimension. Gives
     /// those and the rest, none of them empty.
     pub fn align(mut self, granule: [u64; 3]) -> (Vec<Self>, Option<Self>) {
