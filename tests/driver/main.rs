@@ -3,6 +3,13 @@
 #[macro_use]
 pub mod support;
 
+mod buffers;
 mod builtins;
+mod events;
+mod graphs;
+mod host;
+mod image_objects;
 mod language;
 mod launches;
+mod objects;
+mod programs;

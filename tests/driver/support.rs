@@ -11,9 +11,11 @@
 use lanecl as _;
 use opencl_sys::cl_icd::_cl_icd_dispatch;
 pub use opencl_sys::*;
-use std::ffi::{CString, c_void};
+pub use std::ffi::c_void;
+use std::ffi::{CStr, CString, c_char};
 use std::marker::PhantomData;
 pub use std::ptr::{null, null_mut};
+use std::sync::Mutex;
 
 unsafe extern "C" {
     fn clIcdGetPlatformIDsKHR(room: u32, platforms: *mut cl_platform_id, count: *mut u32) -> i32;
@@ -36,6 +38,18 @@ macro_rules! cl {
 /// Calls an entry point that must succeed.
 macro_rules! ok {
     ($($call:tt)*) => { assert_eq!(cl!($($call)*), 0, "{}", stringify!($($call)*)) };
+}
+
+/// Calls a `clEnqueue*` function with its last three arguments left out, and gives its event.
+macro_rules! enqueue {
+    ($name:ident($($argument:expr),*) $(after $($event:expr),*)?) => {
+        enqueue!($name($($argument),*) after_all &[$($(&$event),*)?])
+    };
+    ($name:ident($($argument:expr),*) after_all $events:expr) => {
+        $crate::support::with_events($events, |count, list, event| {
+            cl!($name($($argument,)* count, list, event))
+        })
+    };
 }
 
 /// The answer of a `clGet*Info` call, as a `Vec` of this type.
@@ -151,6 +165,23 @@ impl Argument for Local {
 }
 
 impl Context {
+    /// With the messages that its callback gets.
+    pub fn with_listener() -> (Self, &'static Mutex<Vec<String>>) {
+        unsafe extern "C" fn listen(
+            text: *const c_char,
+            _: *const c_void,
+            _: usize,
+            to: *mut c_void,
+        ) {
+            // SAFETY: the driver passes a string, and our pointer to the leaked list.
+            let (text, list) = unsafe { (CStr::from_ptr(text), &*to.cast::<Mutex<Vec<String>>>()) };
+            list.lock().unwrap().push(text.to_string_lossy().into());
+        }
+        let heard: &'static _ = Box::leak(Box::default());
+        let to = std::ptr::from_ref::<Mutex<_>>(heard).cast_mut().cast();
+        (Self(cl!(clCreateContext(null(), 1, &device(), Some(listen), to)?).unwrap()), heard)
+    }
+
     pub fn queue(&self, flags: cl_command_queue_properties) -> CommandQueue {
         CommandQueue(cl!(clCreateCommandQueue(self.0, device(), flags)?).unwrap())
     }
