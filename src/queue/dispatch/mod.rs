@@ -3,7 +3,10 @@
 
 mod deal;
 mod describe;
+mod direct;
 mod tiling;
+
+pub use direct::run_on;
 
 use crate::base::error::{Error, Result};
 use crate::base::pool;
@@ -67,6 +70,16 @@ pub fn run(
     arguments: &[Argument],
     threads: usize,
 ) -> Result<()> {
+    with_launch(executable, range, arguments, threads, |launch| launch.run())
+}
+
+fn with_launch(
+    executable: &Executable,
+    range: NdRange,
+    arguments: &[Argument],
+    threads: usize,
+    mut run: impl FnMut(&Launch) -> Result<()>,
+) -> Result<()> {
     if range.size.contains(&0) {
         return Ok(());
     }
@@ -78,8 +91,8 @@ pub fn run(
             .unwrap_or_else(|| describe::default_group(range.size, kernel.private_bytes));
         let host_state = &HostState::default();
         let threads = threads.max(1);
-        let run = |region| {
-            Launch { name, kernel, range, region, local, arguments, threads, host_state }.run()
+        let mut run = |region| {
+            run(&Launch { name, kernel, range, region, local, arguments, threads, host_state })
         };
         let whole = Region { origin: [0; 3], extent: range.size };
         let result = if kernel.ignores_groups || range.is_divided_by(local) {
