@@ -59,14 +59,28 @@ pub struct Dominators {
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
         let mut tree = Self { parent: SecondaryMap::new(), span: SecondaryMap::new() };
+        // The last search that passed each block: many edges from one chain climb it only once.
+        let (mut passed, mut search) = (SecondaryMap::<Block, u64>::new(), 0);
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &cfg.order[1..] {
-                // Latest first, so that many edges from one chain of blocks climb it only once.
-                let sources = cfg.preds[block].iter().rev().map(|&(from, _)| from);
+                search += 1;
+                let climb = |mut top: Block, mut from: Block| {
+                    while top != from {
+                        if cfg.rank[top] > cfg.rank[from] {
+                            top = tree.parent[top].unwrap();
+                        } else if std::mem::replace(&mut passed[from], search) == search {
+                            break;
+                        } else {
+                            from = tree.parent[from].unwrap();
+                        }
+                    }
+                    top
+                };
+                let sources = cfg.preds[block].iter().map(|&(from, _)| from);
                 let placed =
                     sources.filter(|&from| from == cfg.order[0] || tree.parent[from].is_some());
-                let parent = placed.reduce(|a, b| tree.common(cfg, a, b)).into();
+                let parent = placed.reduce(climb).into();
                 changed |= std::mem::replace(&mut tree.parent[block], parent) != parent;
             }
         }
@@ -94,6 +108,11 @@ impl Dominators {
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (first, size) = self.span[above];
         self.span[below].0.wrapping_sub(first) < size
+    }
+
+    /// How many blocks this one dominates.
+    pub fn size(&self, block: Block) -> u32 {
+        self.span[block].1
     }
 
     /// The block's number in a preorder walk that visits siblings in reverse postorder.

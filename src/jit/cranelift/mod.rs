@@ -29,7 +29,7 @@ pub fn compile(func: Function) -> Result<MachineCode, String> {
 }
 
 pub fn generate(legal: &Legal, cpu: &Cpu, single_pass: bool) -> Result<MachineCode, String> {
-    let (func, lines) = translate::translate(legal, cpu);
+    let (func, lines) = translate::translate(legal, cpu, single_pass);
     let mut context = Context::for_function(func);
     let compiled = context
         .compile(cpu.isa(single_pass), &mut ControlPlane::default())

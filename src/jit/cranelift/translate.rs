@@ -36,7 +36,7 @@ pub struct Translator<'a> {
 }
 
 /// Also gives the positions that Cranelift's source locations index.
-pub fn translate(legal: &Legal, cpu: &Cpu) -> (clif::Function, Vec<Pos>) {
+pub fn translate(legal: &Legal, cpu: &Cpu, single_pass: bool) -> (clif::Function, Vec<Pos>) {
     let func = &legal.func;
     let signature = signature(cpu, func.params().len(), false);
     let mut result = clif::Function::with_name_signature(Default::default(), signature);
@@ -62,13 +62,18 @@ pub fn translate(legal: &Legal, cpu: &Cpu) -> (clif::Function, Vec<Pos>) {
         ));
     }
     let cfg = Cfg::new(func);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let dominators = Dominators::new(&cfg);
+    let loops = Loops::new(&cfg, &dominators);
     for &block in &cfg.order {
         translator.declare(block, legal.cold.contains(block));
     }
     for &block in &cfg.order {
         translator.depth = loops.depth(block);
-        translator.block(block);
+        // Cranelift lays out a branch's first target after all that follows the second. The
+        // single-pass allocator visits the values that wait meanwhile at every block on the way.
+        let shorter_first = matches!(func[block].exit.edges(),
+            [yes, no] if dominators.size(yes.to) < dominators.size(no.to));
+        translator.block(block, single_pass && shorter_first);
     }
     let lines = translator.lines;
     (result, lines)
@@ -118,7 +123,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block, swap_edges: bool) {
         let func = self.func;
         self.out.switch_to_block(self.blocks[block].unwrap());
         self.clock += CONSTANT_REUSE_DISTANCE + 1;
@@ -138,7 +143,13 @@ impl<'a> Translator<'a> {
             Exit::Branch(condition, [yes, no]) => {
                 let ((yes, yes_args), (no, no_args)) = (self.edge(yes), self.edge(no));
                 let condition = self.get(*condition);
-                self.ins().brif(condition, yes, &yes_args, no, &no_args)
+                if swap_edges {
+                    let one = self.ins().iconst(types::I8, 1);
+                    let opposite = self.ins().bxor(condition, one);
+                    self.ins().brif(opposite, no, &no_args, yes, &yes_args)
+                } else {
+                    self.ins().brif(condition, yes, &yes_args, no, &no_args)
+                }
             }
         };
     }
