@@ -9,6 +9,7 @@ mod clean;
 mod copies;
 mod edit;
 mod effects;
+pub mod estimate;
 mod fold;
 mod forward;
 mod hoist;

@@ -1,15 +1,16 @@
 //! One kernel's machine code, in the variants that its launches have called for.
 //!
-//! A kernel starts on quick code. Fast code is compiled once quick code has taken, or is about to
-//! take, as long as the compiler will, and assumes whatever has held for all launches so far.
+//! Light launches run on quick code. Fast code is compiled once quick code has taken, or is about
+//! to take, as long as the compiler will, and assumes whatever has held for all launches so far.
 
 use super::compile::{self, FlatKernel, Tier, Variant};
 use super::specialise;
 use crate::base::error::{Error, Result};
 use crate::base::settings;
-use crate::coalesce::Facts;
-use crate::ir::{Module, Param, abi};
+use crate::coalesce::{ArgFact, Facts};
+use crate::ir::{Module, Param, Query, abi};
 use crate::log;
+use crate::opt::estimate::{Estimator, Work};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -19,9 +20,11 @@ use std::time::{Duration, Instant};
 const MOST_VARIANTS: usize = 32;
 /// Each fast variant after this many must be paid for twice as dearly as the one before.
 const CHEAP_VARIANTS: u32 = 6;
-/// The least that a fast variant is expected to cost, and its cost in quick variants.
-const LEAST_COST: Duration = Duration::from_millis(3);
-const COST_FACTOR: u32 = 3;
+/// What a fast variant is expected to cost, and what each of the kernel's values adds.
+const LEAST_COST: Duration = Duration::from_millis(2);
+const COST_PER_VALUE: Duration = Duration::from_micros(6);
+/// The simple instructions that one thread runs in a second of quick code.
+const QUICK_RATE: f64 = 5e9;
 /// Fast code is specialised further if more has held for so many launches, which took so many
 /// times the cost.
 const STEADY_LAUNCHES: u32 = 4;
@@ -62,6 +65,7 @@ pub struct Lowered {
     pub ignores_groups: bool,
     /// Of one work-item's arrays.
     pub private_bytes: u64,
+    estimator: Estimator,
     variants: Mutex<Variants>,
 }
 
@@ -72,7 +76,8 @@ struct Variants {
     /// What all fast variants have assumed.
     steady: Option<Facts>,
     fast_count: u32,
-    quick_cost: Duration,
+    /// Of the first fast variants.
+    first_cost: Duration,
     fast_failed: bool,
 }
 
@@ -110,46 +115,90 @@ impl Lowered {
         let ignores_groups = flat.ignores_groups();
         let private_bytes =
             flat.body.slots.values().map(|slot| slot.size).fold(0, u64::saturating_add);
+        let first_cost = LEAST_COST + COST_PER_VALUE * flat.body.values.len() as u32;
         Self {
+            estimator: Estimator::new(&flat.body),
             flat,
             params,
             offsets,
             block_size,
             ignores_groups,
             private_bytes,
-            variants: Mutex::default(),
+            variants: Mutex::new(Variants { first_cost, ..Variants::default() }),
         }
     }
 
     /// The code to start a launch with. Its work can be cut into at most `pieces`.
     pub fn select(&self, launch: &Facts, pieces: u64) -> Result<Arc<Compiled>> {
         let mut variants = self.variants.lock();
-        let chosen = match variants.best(launch) {
+        let quick = match variants.best(launch) {
             Some(fast) if fast.tier == Tier::Fast => return Ok(self.refine(&mut variants, fast)),
             _ if settings::get().backend.is_some() => {
                 return self.add_fast(&mut variants, launch.clone());
             }
-            Some(quick) => quick,
+            quick => quick,
+        };
+        let earned = quick.as_ref().and_then(|quick| {
+            let mut usage = quick.usage.lock();
+            (usage.spent > variants.cost()).then(|| {
+                usage.note(launch, &self.params);
+                usage.restart()
+            })?
+        });
+        let wanted = earned.or_else(|| {
+            self.starts_fast(&variants, quick.as_deref(), launch, pieces).then(|| launch.clone())
+        });
+        match wanted.and_then(|facts| self.try_fast(&mut variants, facts)).or(quick) {
+            Some(chosen) => Ok(chosen),
             None => {
-                let began = Instant::now();
-                let facts = specialise::essential(launch, &self.params);
-                let quick = self.add(&mut variants, facts, Tier::Quick)?;
-                variants.quick_cost = began.elapsed();
-                quick
+                self.add(&mut variants, specialise::essential(launch, &self.params), Tier::Quick)
             }
-        };
-        let is_risky = pieces < FEW_PIECES
-            && chosen.variant.has_long_loops
-            && variants.fast_count < CHEAP_VARIANTS;
-        let mut usage = chosen.usage.lock();
-        let facts = if usage.spent > variants.cost() {
-            usage.note(launch, &self.params);
-            usage.restart()
-        } else {
-            is_risky.then(|| launch.clone())
-        };
-        drop(usage);
-        Ok(facts.and_then(|facts| self.try_fast(&mut variants, facts)).unwrap_or(chosen))
+        }
+    }
+
+    /// Whether a launch should not even try quick code.
+    fn starts_fast(
+        &self,
+        variants: &Variants,
+        quick: Option<&Compiled>,
+        launch: &Facts,
+        pieces: u64,
+    ) -> bool {
+        let is_risky = pieces < FEW_PIECES && variants.fast_count < CHEAP_VARIANTS;
+        // Once there is quick code, timing it tells more than an estimate.
+        if quick.is_some_and(|quick| !is_risky || quick.pace(launch).is_some()) {
+            return false;
+        }
+        let began = Instant::now();
+        let threads = pieces.min(settings::get().threads as u64);
+        let work = self.estimate(launch, variants.cost().as_secs_f64() * threads as f64);
+        if let Some(quick) = quick {
+            quick.usage.lock().spent += began.elapsed();
+        }
+        work == Work::Heavy || work == Work::Unknown && is_risky
+    }
+
+    /// Whether quick code would take one thread over `seconds`, going by the first work-item, the
+    /// middle one and the last.
+    fn estimate(&self, launch: &Facts, seconds: f64) -> Work {
+        let size = launch.global_size.unwrap_or([1; 3]);
+        let local = launch.local_size.unwrap_or([1; 3]);
+        let samples = [[0; 3], size.map(|size| size / 2), size.map(|size| size - 1)].map(|ids| {
+            move |query, dim: u8| {
+                let (id, local) = (ids[dim as usize], u64::from(local[dim as usize]));
+                match query {
+                    Query::GlobalId => Some(id),
+                    Query::LocalId => Some(id % local),
+                    Query::GroupId => Some(id / local),
+                    Query::GlobalOffset => Some(0),
+                    _ => launch.query(query, dim),
+                }
+            }
+        });
+        let bits = |fact: &ArgFact| if let ArgFact::Bits(bits) = *fact { Some(bits) } else { None };
+        let args: Vec<_> = launch.args.iter().map(bits).collect();
+        let limit = seconds * QUICK_RATE / size.iter().product::<u64>() as f64;
+        self.estimator.judge(&self.flat.body, &args, &samples, limit as u64)
     }
 
     /// How long a launch must have left on quick code to be worth [`Self::promote`].
@@ -234,7 +283,7 @@ impl Variants {
             return Duration::MAX;
         }
         let doublings = self.fast_count.saturating_sub(CHEAP_VARIANTS).min(10);
-        LEAST_COST.max(self.quick_cost * COST_FACTOR) * (1 << doublings)
+        self.first_cost * (1 << doublings)
     }
 }
 

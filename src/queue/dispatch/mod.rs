@@ -134,8 +134,10 @@ impl Launch<'_> {
         let mut cost = None;
         let mut watcher = |time_left: f64| {
             let cost = cost.get_or_insert_with(|| self.kernel.promotion_cost().as_secs_f64() * 1e9);
-            // The time spent counts too, for a launch that always seems nearly done.
-            if time_left + began.elapsed().as_secs_f64() * 1e9 < *cost || time_left < *cost / 2.0 {
+            // The time spent counts too, for a launch that always seems nearly done. The first
+            // tiles run on cold code and pages, so an expensive compile waits for more of them.
+            let spent = began.elapsed().as_secs_f64() * 1e9;
+            if time_left + spent < *cost || time_left < *cost / 2.0 || spent < *cost / 32.0 {
                 return ControlFlow::Continue(());
             }
             *cost = f64::INFINITY;
