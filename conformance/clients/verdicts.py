@@ -26,7 +26,7 @@ def clinfo(finished: Finished) -> Verdict:
 
 def clpeak(count: int, finished: Finished) -> Verdict:
     """It checks no result, and leaves out the figures of what fails."""
-    figures = re.findall(r": +(\d+\.\d+)(?: us)?$", finished.output, re.M)
+    figures = re.findall(r": +(\d+\.\d+|inf)(?: us)?$", finished.output, re.M)
     return passes_if(finished.status == 0, len(figures) >= count, *map(float, figures))
 
 

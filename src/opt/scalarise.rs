@@ -1,8 +1,16 @@
 //! Splits every vector into scalars, so that the lanes are free to hold work-items.
+//!
+//! Each component then takes a register. So where a block's components would not fit in the
+//! registers together, it computes a few of them at a time.
 
 use crate::ir::cfg::reverse_postorder;
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
+/// The registers that components may fill, and the fewest components that hide their latency.
+const REGISTERS: usize = 32;
+const LEAST_BATCH: usize = 4;
 
 /// A vector parameter of the entry block stays, and is extracted from. Returns whether there were
 /// any vectors.
@@ -11,7 +19,11 @@ pub fn split_vectors(func: &mut Function) -> bool {
         return false;
     }
     let (order, entry) = (reverse_postorder(func), func.entry);
-    let mut splitter = Splitter { builder: Builder::new(func, entry), parts: SecondaryMap::new() };
+    let mut splitter = Splitter {
+        builder: Builder::new(func, entry),
+        parts: SecondaryMap::new(),
+        turns: SecondaryMap::new(),
+    };
     for block in order {
         splitter.split_block(block);
     }
@@ -22,6 +34,20 @@ struct Splitter<'f> {
     builder: Builder<'f>,
     /// The scalars that stand for a value; none if it stays.
     parts: SecondaryMap<Value, Args>,
+    /// Orders the new instructions of the current block; 0 for all others.
+    turns: SecondaryMap<Value, u8>,
+}
+
+/// How many components to compute at a time, going by the most vectors that `insts` hold at once.
+fn batch_size(func: &Function, insts: &[Value]) -> usize {
+    let own: FxHashSet<_> = insts.iter().filter(|&&inst| func[inst].ty.lanes > 4).collect();
+    let (mut live, mut most) = (FxHashSet::<Value>::default(), 1);
+    for inst in insts.iter().rev() {
+        live.remove(inst);
+        live.extend(func[*inst].args.iter().filter(|arg| own.contains(arg)));
+        most = most.max(live.len());
+    }
+    1 << (REGISTERS / most).max(LEAST_BATCH).ilog2()
 }
 
 impl Splitter<'_> {
@@ -39,12 +65,23 @@ impl Splitter<'_> {
                     (0..ty.lanes).map(|lane| self.builder.extract(param, lane)).collect();
             }
         }
+        let batch = batch_size(self.builder.func, &insts);
         for value in insts {
+            let first_new = self.builder.func.values.len();
             let inst = self.builder.func[value].clone();
             self.builder.pos = inst.pos;
             let moves = matches!(inst.op, Op::Extract(_) | Op::Any | Op::All | Op::Shuffle(_));
             if moves || inst.args.iter().chain([&value]).any(|&x| self.builder.ty(x).is_vector()) {
                 self.parts[value] = self.split(&inst);
+                for (lane, &part) in self.parts[value].iter().enumerate() {
+                    let made = &self.builder.func[part];
+                    if part.as_u32() as usize >= first_new
+                        && made.op.is_pure()
+                        && !made.args.is_empty()
+                    {
+                        self.turns[part] = (lane / batch) as u8;
+                    }
+                }
             } else {
                 self.builder.func[value].args =
                     inst.args.iter().map(|&arg| self.lanes(arg)[0]).collect();
@@ -60,6 +97,22 @@ impl Splitter<'_> {
             edge.args = edge.args.iter().flat_map(|&arg| self.lanes(arg)).collect();
         }
         self.builder.func[block].exit = exit;
+        self.take_turns(block);
+    }
+
+    /// Sorts a block by turn. Instructions stay behind their operands, and accesses in their order.
+    fn take_turns(&mut self, block: Block) {
+        let (func, turns) = (&mut *self.builder.func, &mut self.turns);
+        let mut last_access = 0;
+        for &inst in &func[block].insts {
+            turns[inst] = func[inst].args.iter().map(|&arg| turns[arg]).fold(turns[inst], u8::max);
+            if !func[inst].op.is_pure() {
+                last_access = last_access.max(turns[inst]);
+                turns[inst] = last_access;
+            }
+        }
+        func[block].insts.sort_by_key(|&inst| turns[inst]);
+        func[block].insts.iter().for_each(|&inst| turns[inst] = 0);
     }
 
     fn lanes(&mut self, value: Value) -> Args {
