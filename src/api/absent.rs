@@ -37,16 +37,6 @@ macro_rules! absent {
 }
 
 absent! {
-    CL_INVALID_OPERATION, "the device has no shared virtual memory": {
-        clEnqueueSVMFree(Queue)
-        clEnqueueSVMMemcpy(Queue)
-        clEnqueueSVMMemFill(Queue)
-        clEnqueueSVMMap(Queue)
-        clEnqueueSVMUnmap(Queue)
-        clEnqueueSVMMigrateMem(Queue)
-        clSetKernelArgSVMPointer(Kernel)
-        clSetKernelExecInfo(Kernel)
-    }
     CL_INVALID_OPERATION, "the device has no pipes": {
         clCreatePipe(Context, [u64, u32, u32, usize])
     }
@@ -90,17 +80,6 @@ pub extern "C" fn clGetGLContextInfoKHR() -> cl_int {
         fail!(CL_INVALID_OPERATION, "the device shares nothing with OpenGL")
     })
 }
-
-#[unsafe(no_mangle)]
-pub extern "C" fn clSVMAlloc(context: Handle<Context>) -> usize {
-    produce("clSVMAlloc", context, Out::NULL, || {
-        fail!(CL_INVALID_OPERATION, "the device has no shared virtual memory")
-    })
-}
-
-/// No pointer can have come from `clSVMAlloc`.
-#[unsafe(no_mangle)]
-pub extern "C" fn clSVMFree() {}
 
 /// Fills the slots of Direct3D sharing, which only loaders for Windows call.
 pub extern "C" fn direct3d() -> cl_int {

@@ -48,14 +48,12 @@ fn new_buffer(
     let context = context.share()?;
     let properties = memory::read_properties(properties)?;
     memory::check_flags(flags)?;
-    let most = machine::max_allocation();
-    ensure!(
-        (1..=most).contains(&(size as u64)),
-        CL_INVALID_BUFFER_SIZE,
-        "a buffer has from 1 to {most} bytes, not {size}"
-    );
+    machine::check_buffer_size(size)?;
     let storage = match memory::host_pointer(flags, host)? {
-        Some(host) if flags & CL_MEM_USE_HOST_PTR != 0 => Storage::Host(host),
+        Some(host) if flags & CL_MEM_USE_HOST_PTR != 0 => {
+            context.shared.holder(host, size, CL_INVALID_BUFFER_SIZE)?;
+            Storage::Host(host)
+        }
         contents => {
             let block = Allocation::new(size)?;
             if let Some(host) = contents {

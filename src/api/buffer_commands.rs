@@ -40,6 +40,22 @@ impl Side {
     }
 }
 
+/// The pattern of a fill of `size` bytes at `start`.
+pub fn read_pattern(pattern: In<u8>, width: usize, start: usize, size: usize) -> Result<Vec<u8>> {
+    ensure!(!pattern.is_null(), CL_INVALID_VALUE, "the pattern is null");
+    ensure!(
+        width.is_power_of_two() && width <= 128,
+        CL_INVALID_VALUE,
+        "the pattern's size {width} is not a power of two up to 128"
+    );
+    ensure!(
+        start.is_multiple_of(width) && size.is_multiple_of(width),
+        CL_INVALID_VALUE,
+        "the start {start} and the size {size} must be multiples of {width}"
+    );
+    Ok(pattern.bytes(width).into())
+}
+
 fn read_extent(region: In<[usize; 3]>) -> Result<Extent> {
     let extent = region.required("region")?;
     ensure!(!extent.contains(&0), CL_INVALID_VALUE, "the region {extent:?} is empty");
@@ -207,18 +223,7 @@ pub extern "C" fn clEnqueueFillBuffer(
 ) -> cl_int {
     enqueue("clEnqueueFillBuffer", queue, CL_FALSE, Events(waits, wait_list, event), |to| {
         let window = run(to.buffer(buffer)?, offset, size)?;
-        ensure!(!pattern.is_null(), CL_INVALID_VALUE, "the pattern is null");
-        ensure!(
-            pattern_size.is_power_of_two() && pattern_size <= 128,
-            CL_INVALID_VALUE,
-            "the pattern's size {pattern_size} is not a power of two up to 128"
-        );
-        ensure!(
-            offset.is_multiple_of(pattern_size) && size.is_multiple_of(pattern_size),
-            CL_INVALID_VALUE,
-            "the offset {offset} and the size {size} must be multiples of {pattern_size}"
-        );
-        Ok(window.fill(CL_COMMAND_FILL_BUFFER, pattern.bytes(pattern_size).into()))
+        Ok(window.fill(CL_COMMAND_FILL_BUFFER, read_pattern(pattern, pattern_size, offset, size)?))
     })
 }
 

@@ -53,6 +53,7 @@ fn number(device: &Arc<Device>, name: cl_device_info) -> Option<cl_uint> {
     Some(match name {
         CL_DEVICE_VENDOR_ID => VENDOR_ID,
         CL_DEVICE_NUMERIC_VERSION => platform::NUMERIC_VERSION,
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => make_version(1, 2, 0),
         CL_DEVICE_REFERENCE_COUNT => handle::references(device),
         CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => {
             device.compute_units as cl_uint
@@ -94,6 +95,7 @@ fn number(device: &Arc<Device>, name: cl_device_info) -> Option<cl_uint> {
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_MAX_PIPE_ARGS
+        | CL_DEVICE_NODE_MASK_KHR
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | CL_DEVICE_MAX_NUM_SUB_GROUPS => 0,
@@ -128,9 +130,9 @@ fn wide_number(name: cl_device_info) -> Option<u64> {
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => HOST_QUEUE_FLAGS,
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ATOMICS,
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => ATOMICS | CL_DEVICE_ATOMIC_ORDER_ACQ_REL,
+        CL_DEVICE_SVM_CAPABILITIES => super::shared::capabilities(),
         CL_DEVICE_HALF_FP_CONFIG
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN
-        | CL_DEVICE_SVM_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
@@ -150,6 +152,7 @@ fn flag(name: cl_device_info) -> Option<bool> {
         | CL_DEVICE_HOST_UNIFIED_MEMORY
         | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true,
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
+        | CL_DEVICE_LUID_VALID_KHR
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
@@ -180,6 +183,9 @@ fn structured(device: &Device, name: cl_device_info, answer: Answer) -> Result<(
         CL_DEVICE_PARENT_DEVICE => {
             answer.value(device.parent.as_ref().map(handle::of).unwrap_or_default())
         }
+        CL_DEVICE_UUID_KHR => answer.value(uuid(CL_DEVICE_NAME)),
+        CL_DRIVER_UUID_KHR => answer.value(uuid(CL_DRIVER_VERSION)),
+        CL_DEVICE_LUID_KHR => answer.value([0u8; 8]),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => answer.list(&[MAX_GROUP_SIZE; 3]),
         CL_DEVICE_PARTITION_PROPERTIES if device.compute_units == 1 => answer.value(0isize),
         CL_DEVICE_PARTITION_PROPERTIES => {
@@ -200,6 +206,13 @@ fn structured(device: &Device, name: cl_device_info, answer: Answer) -> Result<(
         }
         _ => unknown_query(name),
     }
+}
+
+/// Stands for the answer to another query, and so is the same in every process.
+fn uuid(of: cl_device_info) -> [u8; 16] {
+    let hash =
+        blake3::hash(format!("{} {}", platform::NAME, text(of).unwrap_or_default()).as_bytes());
+    std::array::from_fn(|index| hash.as_bytes()[index])
 }
 
 fn extensions() -> Vec<&'static str> {

@@ -80,9 +80,19 @@ pub extern "C" fn clSetKernelArg(
     size: usize,
     value: In<u8>,
 ) -> cl_int {
-    entry("clSetKernelArg", kernel, || {
+    set_argument("clSetKernelArg", kernel, index, |argument| read_value(argument, size, value))
+}
+
+/// The whole of an entry point that sets an argument to what `read` gives.
+pub fn set_argument(
+    call: &str,
+    kernel: Handle<Kernel>,
+    index: cl_uint,
+    read: impl FnOnce(&KernelArgument) -> Result<Value>,
+) -> cl_int {
+    entry(call, kernel, || {
         let kernel = kernel.get()?;
-        let value = read_value(argument_of(&kernel, index)?, size, value).map_err(|error| {
+        let value = read(argument_of(&kernel, index)?).map_err(|error| {
             let argument = kernel::describe_argument(kernel.signature(), index as usize);
             Error::new(error.code, format!("{argument}: {}", error.reason))
         })?;

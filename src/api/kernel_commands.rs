@@ -40,6 +40,26 @@ pub extern "C" fn clEnqueueTask(
     })
 }
 
+#[unsafe(no_mangle)]
+pub extern "C" fn clGetKernelSuggestedLocalWorkSize(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dimensions: cl_uint,
+    offset: In<u64>,
+    size: In<u64>,
+    local: Out<u64>,
+) -> cl_int {
+    entry("clGetKernelSuggestedLocalWorkSize", queue, || {
+        let (queue, kernel) = (queue.get()?, kernel.get()?);
+        ensure_same(&queue.context, &kernel.program.context, "the kernel")?;
+        let range = read_range(dimensions, offset, size, In::NULL)?;
+        let suggested = launch::suggested_group(&queue, &kernel, range.size)?;
+        ensure!(!local.is_null(), CL_INVALID_VALUE, "suggested_local_work_size is null");
+        local.set_all(&suggested[..dimensions as usize]);
+        Ok(())
+    })
+}
+
 fn launch(
     to: &Submission,
     kind: cl_command_type,

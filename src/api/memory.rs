@@ -107,12 +107,9 @@ impl Window {
     /// Copies the box to another of the same extent.
     pub fn copy_to(self, kind: cl_command_type, target: Window) -> Result<Command> {
         assert_eq!(self.extent, target.extent);
-        ensure!(
-            !std::ptr::eq(self.memory.root(), target.memory.root())
-                || !transfer::overlap(self.place, target.place, self.extent),
-            CL_MEM_COPY_OVERLAP,
-            "the source and the destination overlap"
-        );
+        if std::ptr::eq(self.memory.root(), target.memory.root()) {
+            transfer::ensure_apart(self.place, target.place, self.extent)?;
+        }
         Ok(Command::transfer(kind, transfer::volume(self.extent), move || {
             let _held = (self.memory, target.memory);
             // SAFETY: both boxes lie in memory that is held.
@@ -136,11 +133,7 @@ impl Window {
         flags: cl_map_flags,
         blocking: cl_bool,
     ) -> Result<usize> {
-        ensure!(
-            flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION,
-            CL_INVALID_VALUE,
-            "{flags:#x} are not valid map flags"
-        );
+        check_map_flags(flags)?;
         if flags & CL_MAP_READ != 0 {
             check_host_access(&self.memory, HostAccess::Read)?;
         }
@@ -151,6 +144,22 @@ impl Window {
         self.memory.map(self.place.address);
         Ok(self.place.address)
     }
+}
+
+pub fn check_map_flags(flags: cl_map_flags) -> Result<()> {
+    ensure!(
+        flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION,
+        CL_INVALID_VALUE,
+        "{flags:#x} are not valid map flags"
+    );
+    Ok(())
+}
+
+/// There is one memory, so nothing moves.
+pub fn migration(kind: cl_command_type, flags: cl_mem_migration_flags) -> Result<Command> {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, CL_INVALID_VALUE, "{flags:#x} are not migration flags");
+    Ok(Command::empty(kind))
 }
 
 /// The address of the application's side of a read or write.
@@ -210,7 +219,9 @@ pub extern "C" fn clGetMemObjectInfo(
             CL_MEM_OFFSET => {
                 answer.value(memory.parent().map_or(0, |parent| memory.address - parent.address))
             }
-            CL_MEM_USES_SVM_POINTER => answer.flag(false),
+            CL_MEM_USES_SVM_POINTER => {
+                answer.flag(memory.context.shared.find(memory.address).is_some())
+            }
             CL_MEM_PROPERTIES => answer.list(&memory.properties),
             _ => unknown_query(name),
         }
@@ -246,8 +257,6 @@ pub extern "C" fn clEnqueueMigrateMemObjects(
 ) -> cl_int {
     enqueue("clEnqueueMigrateMemObjects", queue, CL_FALSE, Events(waits, wait_list, event), |to| {
         objects.nonempty_list(count, "mem_objects")?.try_for_each(|it| to.memory(it).map(drop))?;
-        let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-        ensure!(flags & !known == 0, CL_INVALID_VALUE, "{flags:#x} are not migration flags");
-        Ok(Command::empty(CL_COMMAND_MIGRATE_MEM_OBJECTS))
+        migration(CL_COMMAND_MIGRATE_MEM_OBJECTS, flags)
     })
 }

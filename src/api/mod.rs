@@ -28,6 +28,7 @@ mod pointer;
 mod program;
 mod queue;
 mod sampler;
+mod shared;
 mod table;
 
 /// What every file of entry points uses.

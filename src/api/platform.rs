@@ -1,6 +1,8 @@
 //! The platform, and what the ICD loader needs to find it.
 
+use super::kernel_commands::clGetKernelSuggestedLocalWorkSize;
 use super::prelude::*;
+use super::queue::clCreateCommandQueueWithProperties;
 use crate::base::features::PLATFORM_EXTENSIONS;
 use crate::runtime::header::Header;
 use once_cell::sync::Lazy;
@@ -97,6 +99,8 @@ pub extern "C" fn clGetPlatformInfo(
 pub extern "C" fn clGetExtensionFunctionAddress(name: Text) -> *const () {
     match name.bytes(0) {
         b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as _,
+        b"clCreateCommandQueueWithPropertiesKHR" => clCreateCommandQueueWithProperties as _,
+        b"clGetKernelSuggestedLocalWorkSizeKHR" => clGetKernelSuggestedLocalWorkSize as _,
         // ocl-icd asks for it here.
         b"clGetPlatformInfo" => clGetPlatformInfo as _,
         _ => std::ptr::null(),

@@ -20,9 +20,10 @@ use super::platform::*;
 use super::program::*;
 use super::queue::*;
 use super::sampler::*;
+use super::shared::*;
 
 #[repr(transparent)]
-pub struct Table([*const (); 149]);
+pub struct Table([*const (); 150]);
 
 // SAFETY: the pointers are functions' addresses, and never change.
 unsafe impl Sync for Table {}
@@ -66,5 +67,5 @@ pub static DISPATCH: Table = table! {
     clGetKernelSubGroupInfo clCloneKernel clCreateProgramWithIL clEnqueueSVMMigrateMem
     clGetDeviceAndHostTimer clGetHostTimer clGetKernelSubGroupInfo clSetDefaultDeviceCommandQueue
     clSetProgramReleaseCallback clSetProgramSpecializationConstant clCreateBufferWithProperties
-    clCreateImageWithProperties clSetContextDestructorCallback
+    clCreateImageWithProperties clSetContextDestructorCallback clGetKernelSuggestedLocalWorkSize
 };

@@ -15,7 +15,13 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The platform's extensions, which the device lists too. They do not touch the language.
-pub const PLATFORM_EXTENSIONS: &[&str] = &["cl_khr_icd"];
+pub const PLATFORM_EXTENSIONS: &[&str] = &[
+    "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
+    "cl_khr_extended_versioning",
+    "cl_khr_icd",
+    "cl_khr_suggested_local_work_size",
+];
 
 /// The optional features of OpenCL C 3.0. Each has version 3.0.0 and is a macro from 3.0 on.
 pub const FEATURES: &[&str] = &[

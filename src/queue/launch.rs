@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// The memory that a launch keeps alive.
-type Held = SmallVec<[Arc<Memory>; 4]>;
+type Held = SmallVec<[Arc<dyn Send + Sync>; 4]>;
 
 pub fn command(
     command_type: cl_command_type,
@@ -22,10 +22,8 @@ pub fn command(
     kernel: &Kernel,
     range: NdRange,
 ) -> Result<Command> {
-    let code = kernel.code_for(&queue.device).cloned().ok_or_else(|| {
-        Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device")
-    })?;
-    let (arguments, held) = capture(&code.signature, &kernel.values.lock())?;
+    let code = code_for(queue, kernel)?.clone();
+    let (arguments, held) = capture(queue, &code.signature, &kernel.values.lock())?;
     if range.size.contains(&0) {
         return Ok(Command::empty(command_type));
     }
@@ -35,6 +33,20 @@ pub fn command(
         let _held = held;
         dispatch::run(&code.executable, range, &arguments, threads)
     }))
+}
+
+/// The local size of such a launch if it is given none.
+pub fn suggested_group(queue: &Queue, kernel: &Kernel, size: [u64; 3]) -> Result<[u64; 3]> {
+    let code = code_for(queue, kernel)?;
+    capture(queue, &code.signature, &kernel.values.lock())?;
+    ensure!(!size.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "the global size is empty");
+    code.signature.required_size.map_or_else(|| dispatch::default_group(&code.executable, size), Ok)
+}
+
+fn code_for<'a>(queue: &Queue, kernel: &'a Kernel) -> Result<&'a Arc<KernelCode>> {
+    kernel.code_for(&queue.device).ok_or_else(|| {
+        Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device")
+    })
 }
 
 fn group_size(built: &KernelCode, range: &NdRange) -> Result<Option<[u64; 3]>> {
@@ -65,7 +77,11 @@ fn group_size(built: &KernelCode, range: &NdRange) -> Result<Option<[u64; 3]>> {
     Ok(Some(local))
 }
 
-fn capture(kernel: &frontend::Kernel, values: &[Value]) -> Result<(Vec<Argument>, Held)> {
+fn capture(
+    queue: &Queue,
+    kernel: &frontend::Kernel,
+    values: &[Value],
+) -> Result<(Vec<Argument>, Held)> {
     let mut arguments = Vec::with_capacity(values.len());
     let mut held = Held::new();
     for (index, value) in values.iter().enumerate() {
@@ -76,6 +92,12 @@ fn capture(kernel: &frontend::Kernel, values: &[Value]) -> Result<(Vec<Argument>
             Value::NullBuffer => Argument::Buffer { address: 0, size: 0 },
             Value::Local(bytes) => Argument::Local(*bytes),
             Value::Sampler(bits) => Argument::Sampler(*bits),
+            &Value::Pointer(address) => {
+                let block = queue.context.shared.find(address);
+                let span = block.as_ref().map(|block| (block.address as u64, block.size as u64));
+                held.extend(block.map(|block| block as _));
+                Argument::Pointer { address: address as u64, span }
+            }
             Value::Memory(memory) => {
                 let Some(memory) = memory.upgrade() else {
                     fail!(CL_INVALID_KERNEL_ARGS, "{} has been released", name());

@@ -3,6 +3,7 @@
 use super::callback::{self, Destructors};
 use super::device::Device;
 use super::header::Header;
+use super::shared::SharedMemory;
 use crate::base::error::Result;
 use crate::fail;
 use crate::ir::abi::sampler;
@@ -20,6 +21,7 @@ pub struct Context {
     pub properties: Vec<isize>,
     listener: Option<Listener>,
     pub destructors: Destructors,
+    pub shared: SharedMemory,
 }
 
 impl Context {
@@ -28,8 +30,8 @@ impl Context {
         properties: Vec<isize>,
         listener: Option<Listener>,
     ) -> Arc<Self> {
-        let destructors = Destructors::default();
-        Arc::new(Self { header: Header::default(), devices, properties, listener, destructors })
+        let (header, destructors, shared) = Default::default();
+        Arc::new(Self { header, devices, properties, listener, destructors, shared })
     }
 
     /// Tells the application why something failed.

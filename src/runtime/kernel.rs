@@ -29,6 +29,8 @@ pub enum Value {
     /// A kernel does not keep memory alive; a launch does.
     Memory(Weak<Memory>),
     NullBuffer,
+    /// An address in shared virtual memory.
+    Pointer(usize),
     Local(u64),
     Sampler(u32),
 }

@@ -1,6 +1,9 @@
 //! What the device reports about the computer. Each fact is looked up once, when first asked for.
 
+use crate::base::error::Result;
+use crate::ensure;
 use once_cell::sync::Lazy;
+use opencl_sys::CL_INVALID_BUFFER_SIZE;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
@@ -30,6 +33,16 @@ pub static MEGAHERTZ: Lazy<u32> = Lazy::new(|| {
 /// The largest buffer or image.
 pub fn max_allocation() -> u64 {
     *MEMORY_BYTES / 2 / 4096 * 4096
+}
+
+pub fn check_buffer_size(size: usize) -> Result<()> {
+    let most = max_allocation();
+    ensure!(
+        (1..=most).contains(&(size as u64)),
+        CL_INVALID_BUFFER_SIZE,
+        "a buffer has from 1 to {most} bytes, not {size}"
+    );
+    Ok(())
 }
 
 /// The width of the processor's vector registers.
@@ -81,7 +94,7 @@ fn leading_number(text: &str) -> Option<u64> {
 
 fn processor_field(name: &str) -> Option<String> {
     let lines = BufReader::new(std::fs::File::open("/proc/cpuinfo").ok()?).lines();
-    lines.map_while(Result::ok).find_map(|line| {
+    lines.map_while(std::io::Result::ok).find_map(|line| {
         let (key, value) = line.split_once(':')?;
         (key.trim() == name).then(|| value.trim().into())
     })

@@ -17,5 +17,6 @@ pub mod kernel;
 pub mod machine;
 pub mod memory;
 pub mod program;
+pub mod shared;
 mod specialise;
 pub mod transfer;

@@ -83,8 +83,14 @@ pub fn volume(extent: Extent) -> usize {
     extent.iter().product()
 }
 
+pub fn ensure_apart(source: Place, target: Place, extent: Extent) -> Result<()> {
+    let code = opencl_sys::CL_MEM_COPY_OVERLAP;
+    ensure!(!overlap(source, target, extent), code, "the source and the destination overlap");
+    Ok(())
+}
+
 /// Whether two boxes of this extent share a byte. In each, later rows must lie further on.
-pub fn overlap(first: Place, second: Place, extent: Extent) -> bool {
+fn overlap(first: Place, second: Place, extent: Extent) -> bool {
     let rows = extent[1] * extent[2];
     let (mut i, mut j) = (0, 0);
     while i < rows && j < rows {

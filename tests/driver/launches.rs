@@ -163,3 +163,29 @@ fn the_last_groups_may_be_partial_in_opencl_c_3() {
     let outcome = queue.try_launch(&uniform.kernel("k", &[&out]), &[5], Some(&[2]));
     assert_eq!(outcome, Err(CL_INVALID_WORK_GROUP_SIZE));
 }
+
+#[test]
+fn the_suggested_local_size_is_the_one_that_a_launch_gets() {
+    type Suggest = unsafe extern "C" fn(
+        cl_command_queue,
+        cl_kernel,
+        u32,
+        *const u64,
+        *const u64,
+        *mut u64,
+    ) -> cl_int;
+    let name = c"clGetKernelSuggestedLocalWorkSizeKHR".as_ptr();
+    let address = cl!(clGetExtensionFunctionAddressForPlatform(platform(), name));
+    let (queue, mut local) = (Queue::new(), [0; 2]);
+    let out = queue.buffer(&local);
+    let source =
+        "kernel void k(global ulong *o) { o[0] = get_local_size(0); o[1] = get_local_size(1); }";
+    let kernel = queue.build(source, "").kernel("k", &[&out]);
+    // SAFETY: the extension gives the function this type, and both arrays have two sizes.
+    let code = unsafe {
+        let suggest = std::mem::transmute::<*mut c_void, Option<Suggest>>(address).unwrap();
+        suggest(queue.queue.0, kernel.0, 2, null(), [12, 100].as_ptr(), local.as_mut_ptr())
+    };
+    queue.launch(&kernel, &[12, 100], None);
+    assert_eq!((code, queue.read(&out)), (CL_SUCCESS, local.to_vec()));
+}

@@ -13,3 +13,4 @@ mod language;
 mod launches;
 mod objects;
 mod programs;
+mod shared;
