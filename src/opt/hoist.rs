@@ -5,6 +5,7 @@ use super::clean::clean;
 use super::edit::{Flow, cost, demote, duplicate, get, set};
 use super::effects::{Effect, Memory, Writes};
 use super::{Context, simplify};
+use crate::ir::cfg::reverse_postorder;
 use crate::ir::loops::Loop;
 use crate::ir::{Args, Block, Builder, Exit, Function, Op, Type, Value, ssa};
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
@@ -45,14 +46,14 @@ pub fn hoist_lanes(func: &mut Function) -> bool {
 fn rotate(func: &mut Function, flow: &Flow, loops: &[Loop]) {
     let mut rotated = SecondaryMap::<Block, bool>::new();
     for &this in loops {
-        rotated[flow.loops[this].header] = true;
-    }
-    demote(func, &flow.cfg.order, |home, _| rotated[home]);
-    for &this in loops {
         let header = flow.loops[this].header;
+        rotated[header] = true;
         let stays = func[header].exit.successors().position(|to| flow.loops.contains(this, to));
         func.split_edge(header, stays.unwrap());
-        let guard = duplicate(func, &[header])[0];
+    }
+    demote(func, &reverse_postorder(func), |home, _| rotated[home]);
+    for &this in loops {
+        let guard = duplicate(func, &[flow.loops[this].header])[0];
         func[flow.preheader(this)].exit.edges_mut()[0].to = guard;
     }
 }
@@ -276,5 +277,27 @@ impl<'a> Hoister<'a> {
             func[after].insts.splice(0..0, [last, write]);
             self.notes[last].home = after.into();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{interpret, text::parse, verify};
+
+    #[test]
+    fn a_rotated_header_may_pass_its_own_values_on() {
+        let mut func = parse(
+            "b0(v0: i32): jump b1(0:i32)
+             b1(v1: i32): v2 = add v1, 3; v3 = icmp.lts v1, v0; branch v3, b2(v2), b3
+             b2(v4: i32): jump b1(v4)
+             b3: return v1",
+        );
+        let flow = shape_loops(&mut func).unwrap();
+        rotate(&mut func, &flow, &[Loop::from_u32(0)]);
+        ssa::resolve(&mut func);
+        assert_eq!(verify(&func), Ok(()));
+        // SAFETY: the function touches no memory.
+        assert_eq!(unsafe { interpret::run(&func, &[7]) }[0], 9);
     }
 }
