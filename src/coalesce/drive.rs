@@ -2,11 +2,13 @@
 //! flow between regions.
 
 use super::Target;
-use super::analysis::Analysis;
+
 use super::arena::{self, Arena, Frame, region};
 use super::bind::field;
 use super::flow::Order;
 use super::geometry::Geometry;
+use super::interior::WORTH_TWO_COPIES;
+use super::plan::Plan;
 use super::regions::{Region, Regions, Succession};
 use super::report::Report;
 use super::rewrite::instructions;
@@ -15,9 +17,6 @@ use super::widen::{Position, Source, widen};
 use crate::ir::abi::Worker;
 use crate::ir::{Block, Builder, Edge, Elem, Exit, Function, IntCmp, Op, Type, Value};
 use std::mem::offset_of;
-
-/// A longer region is not emitted twice just to spare whole packs their mask.
-const WORTH_TWO_COPIES: usize = 1500;
 
 struct Driver<'a, 'f> {
     out: Builder<'f>,
@@ -34,13 +33,18 @@ struct Driver<'a, 'f> {
 struct Body<'a> {
     region: &'a Region,
     order: Order,
-    uniforms: Vec<Value>,
 }
 
-/// `tiles` has the tile of each region; `None` runs it once.
+impl<'a> Body<'a> {
+    fn new(region: &'a Region) -> Self {
+        Self { region, order: Order::new(&region.func) }
+    }
+}
+
+/// A region without a plan runs once.
 pub fn drive(
     regions: &Regions,
-    tiles: &[Option<Tile>],
+    plans: &[Option<Plan>],
     geometry: Geometry,
     arena: &Arena,
     target: Target,
@@ -63,26 +67,26 @@ pub fn drive(
     let (item, arrays) = (out.int(Type::I64, 0), out.offset(worker, arena.arrays() as i64));
     let frame = Frame { launch, worker, item, arrays, places };
     let mut driver = Driver { out, geometry, target, report, frame, origin, extent };
-    driver.connect(regions, tiles);
+    driver.connect(regions, plans);
     func
 }
 
 impl Driver<'_, '_> {
-    fn connect(&mut self, regions: &Regions, tiles: &[Option<Tile>]) {
+    fn connect(&mut self, regions: &Regions, plans: &[Option<Plan>]) {
         let starts: Vec<_> = regions.all.iter().map(|_| self.out.func.add_block()).collect();
         let [dispatch, end] = [(); 2].map(|()| self.out.func.add_block());
         if let Succession::Flagged { flags, .. } = regions.succession {
             (1..starts.len() as u64).for_each(|index| self.clear(flags + 4 * index));
         }
         self.out.jump(starts[0], &[]);
-        for (index, (region, &tile)) in regions.all.iter().zip(tiles).enumerate() {
+        for (index, (region, plan)) in regions.all.iter().zip(plans).enumerate() {
             self.out.block = starts[index];
             match regions.succession {
                 Succession::Agreed { choice } => {
                     if region.next.len() > 1 {
                         self.clear(choice);
                     }
-                    self.run(region, tile);
+                    self.run(region, plan.as_ref());
                     let block = |next: &Option<usize>| next.map_or(end, |next| starts[next]);
                     for (number, next) in region.next.iter().enumerate().skip(1) {
                         self.jump_if(choice, number as i64, block(next));
@@ -91,7 +95,7 @@ impl Driver<'_, '_> {
                 }
                 Succession::Flagged { flags, .. } => {
                     self.clear(flags + 4 * index as u64);
-                    self.run(region, tile);
+                    self.run(region, plan.as_ref());
                     self.out.jump(dispatch, &[]);
                 }
             }
@@ -122,108 +126,140 @@ impl Driver<'_, '_> {
         self.out.block = otherwise;
     }
 
-    /// Whole tiles first; then single packs, under a mask if need be, for what they leave.
-    fn run(&mut self, region: &Region, tile: Option<Tile>) {
-        let uniforms =
+    /// Tiles that are whole, and in the interior if there is one; single packs for the others.
+    fn run(&mut self, region: &Region, plan: Option<&Plan>) {
+        let uniforms: Vec<_> =
             region.uniforms.iter().map(|kept| self.kept_once(kept.ty, kept.offset)).collect();
-        let body = &Body { region, order: Order::new(&region.func), uniforms };
-        let zero = self.out.int(Type::I64, 0);
-        let Some(tile) = tile else { return self.emit(body, Tile::ONE, [zero; 3], false) };
+        let (body, zero) = (&Body::new(region), self.out.int(Type::I64, 0));
+        let Some(&Plan { tile, ref interior }) = plan else {
+            let position = self.position(Tile::ONE, [zero; 3], &uniforms);
+            return self.emit(body, Tile::ONE, &position);
+        };
         self.report.tiles.push(tile);
 
-        let geometry = self.geometry;
-        let pack = tile.with_packs([1, 1]);
+        let (geometry, pack) = (self.geometry, tile.with_packs([1, 1]));
+        let inner = interior.as_ref().map(|interior| Body::new(&interior.region));
         let [width, height, depth] = tile.dims.map(|dim| self.extent[dim as usize]);
         let [tile_width, tile_height, _] = tile.extent();
-        let covers = |tile| geometry.is_covered(tile, 0) && geometry.is_covered(tile, 1);
         let fits = |axis: usize| {
             geometry.span(tile.dims[axis]).is_none_or(|span| span >= tile.extent()[axis].into())
         };
-        let whole_tiles = covers(tile)
-            || (fits(0)
-                && fits(1)
-                && (tile != pack || instructions(&region.func).count() < WORTH_TWO_COPIES));
+        let only_tiles = geometry.covers(tile) && interior.is_none();
+        let any_tiles = fits(0)
+            && fits(1)
+            && (tile != pack || instructions(&region.func).count() <= WORTH_TWO_COPIES);
+        let run_tile = |this: &mut Self, at: [Value; 3]| {
+            let mut position = this.position(tile, at, &uniforms);
+            if only_tiles {
+                return this.emit(body, tile, &position);
+            }
+            let after = this.out.func.add_block();
+            if any_tiles {
+                let mut admitted = this.is_whole(tile, at);
+                if let Some(interior) = interior {
+                    let inside = interior.admits(region, tile, &mut position, &mut this.out);
+                    admitted = this.out.binary(Op::And, admitted, inside);
+                }
+                let [whole, in_packs] = [(); 2].map(|()| this.out.func.add_block());
+                this.out.branch(admitted, whole, in_packs);
+                this.out.block = whole;
+                this.emit(inner.as_ref().unwrap_or(body), tile, &position);
+                this.out.jump(after, &[]);
+                this.out.block = in_packs;
+            }
+            // What happens at the edges would hide what happens in most tiles.
+            let accesses = any_tiles.then(|| this.report.accesses.clone());
+            this.each_pack(tile, at, 1, |this, y| {
+                this.each_pack(tile, at, 0, |this, x| {
+                    let at = [x, y, at[2]];
+                    let mask = (!geometry.covers(pack)).then(|| this.inside(pack, at));
+                    let position = Position { mask, ..this.position(pack, at, &uniforms) };
+                    this.emit(body, pack, &position);
+                });
+            });
+            if let Some(accesses) = accesses {
+                this.report.accesses = accesses;
+            }
+            this.out.jump(after, &[]);
+            this.out.block = after;
+        };
         self.repeat(zero, depth, 1, |this, z| {
             this.repeat(zero, height, tile_height, |this, y| {
-                let below = this.out.binary_const(Op::Add, y, tile_height.into());
-                let mut covered = match this.out.func.as_const(width) {
-                    _ if !whole_tiles => zero,
-                    _ if geometry.is_covered(tile, 0) => width,
-                    Some(width) => this.out.int(Type::I64, width as i64 & -i64::from(tile_width)),
-                    None => this.out.binary_const(Op::And, width, -i64::from(tile_width)),
-                };
-                if !geometry.is_covered(tile, 1) {
-                    let inside = this.out.icmp(IntCmp::LeU, below, height);
-                    covered = this.out.select(inside, covered, zero);
-                }
-                if whole_tiles {
-                    this.repeat(zero, covered, tile_width, |this, x| {
-                        this.emit(body, tile, [x, y, z], false)
-                    });
-                }
-                if !covers(tile) {
-                    let bottom = this.out.binary(Op::MinU, below, height);
-                    this.repeat(y, bottom, pack.pack[1], |this, y| {
-                        this.repeat(covered, width, pack.pack[0], |this, x| {
-                            this.emit(body, pack, [x, y, z], !covers(pack));
-                        });
-                    });
-                }
+                this.repeat(zero, width, tile_width, |this, x| run_tile(this, [x, y, z]));
             });
         });
     }
 
-    /// A loop from `start` while below `end`.
+    /// Where the tile at `at` ends along an axis, and where the box does if that can be sooner.
+    fn ends(&mut self, tile: Tile, at: [Value; 3], axis: usize) -> (Value, Option<Value>) {
+        let end = self.out.binary_const(Op::Add, at[axis], tile.extent()[axis].into());
+        let extent = self.extent[tile.dims[axis] as usize];
+        (end, (!self.geometry.is_covered(tile, axis)).then_some(extent))
+    }
+
+    fn is_whole(&mut self, tile: Tile, at: [Value; 3]) -> Value {
+        let mut whole = self.out.int(Type::BOOL, 1);
+        for axis in [1, 0] {
+            if let (end, Some(extent)) = self.ends(tile, at, axis) {
+                let inside = self.out.icmp(IntCmp::LeU, end, extent);
+                whole = self.out.binary(Op::And, whole, inside);
+            }
+        }
+        whole
+    }
+
+    /// A loop along one axis, over those of a tile's packs that are in the box.
+    fn each_pack(
+        &mut self,
+        tile: Tile,
+        at: [Value; 3],
+        axis: usize,
+        body: impl FnOnce(&mut Self, Value),
+    ) {
+        if tile.packs[axis] == 1 {
+            return body(self, at[axis]);
+        }
+        let (end, extent) = self.ends(tile, at, axis);
+        let end = extent.map_or(end, |extent| self.out.binary(Op::MinU, end, extent));
+        self.repeat(at[axis], end, tile.pack[axis], body);
+    }
+
+    /// A loop from `start`, which is below `end`, while below `end`.
     fn repeat(&mut self, start: Value, end: Value, step: u32, body: impl FnOnce(&mut Self, Value)) {
         let bounds = self.out.func.as_const(start).zip(self.out.func.as_const(end));
-        if bounds.is_some_and(|(start, end)| start < end && end - start <= step.into()) {
+        if bounds.is_some_and(|(start, end)| end - start <= step.into()) {
             return body(self, start);
         }
         let [again, after] = [(); 2].map(|()| self.out.func.add_block());
-        let go_on = |out: &mut Builder, counter: Value| {
-            let more = out.icmp(IntCmp::LtU, counter, end);
-            let edge = Edge { to: again, args: [counter][..].into() };
-            out.func[out.block].exit = Exit::Branch(more, [edge, after.into()]);
-        };
-        // No extent is 0.
-        if self.out.func.as_const(start) == Some(0) && self.extent.contains(&end) {
-            self.out.jump(again, &[start]);
-        } else {
-            go_on(&mut self.out, start);
-        }
+        self.out.jump(again, &[start]);
         self.out.block = again;
         let counter = self.out.func.add_param(again, Type::I64);
         body(self, counter);
         self.out.pos = Default::default();
         let next = self.out.binary_const(Op::Add, counter, step.into());
-        go_on(&mut self.out, next);
+        let more = self.out.icmp(IntCmp::LtU, next, end);
+        let edge = Edge { to: again, args: [next][..].into() };
+        self.out.func[self.out.block].exit = Exit::Branch(more, [edge, after.into()]);
         self.out.block = after;
     }
 
-    /// One tile, whose first work-item is `at` along the tile's own axes.
-    fn emit(&mut self, body: &Body, tile: Tile, at: [Value; 3], masked: bool) {
-        let Body { region, order, uniforms } = body;
+    /// A tile whose first work-item is `at` along the tile's own axes.
+    fn position(&mut self, tile: Tile, at: [Value; 3], uniforms: &[Value]) -> Position {
         let mut local_id = at;
         tile.dims.iter().zip(at).for_each(|(&dim, id)| local_id[dim as usize] = id);
         let global_id =
             [0, 1, 2].map(|dim| self.out.binary(Op::Add, self.origin[dim], local_id[dim]));
         let item = if self.geometry.has_barriers { self.place(tile, at) } else { self.frame.item };
         let params = [&Frame { item, ..self.frame }.values()[..], uniforms].concat();
-        let mask = masked.then(|| self.inside(tile, at));
+        Position { params, local_id, global_id, mask: None }
+    }
 
-        let shapes: Vec<_> = region.uniforms.iter().map(|kept| kept.shape).collect();
-        let analysis =
-            &Analysis::of_tile(&region.func, order, tile, self.geometry.start(tile), &shapes);
-        let source = Source {
-            func: &region.func,
-            order,
-            analysis,
-            facts: self.geometry.facts,
-            target: self.target,
-        };
+    fn emit(&mut self, Body { region, order }: &Body, tile: Tile, position: &Position) {
+        let analysis = &region.analyse(order, tile, self.geometry);
+        let (func, facts, target) = (&region.func, self.geometry.facts, self.target);
         widen(
-            source,
-            &Position { params: &params, local_id, global_id, mask },
+            Source { func, order, analysis, facts, target },
+            position,
             &mut self.out,
             self.report,
         );

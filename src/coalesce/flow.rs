@@ -89,6 +89,8 @@ pub struct Route {
     pub next: SmallVec<[Block; 2]>,
     /// Where control goes if it has no lanes. `None` if it always has all of them.
     pub skip: Option<Block>,
+    /// It is in a divergent loop in which no lanes are waiting: without its own, the loop is over.
+    pub ends_loop: bool,
     waiting: WaitList,
 }
 
@@ -119,6 +121,7 @@ impl Flow {
         route.inherits = !repeats && waiting.iter().all(|entry| entry.since < since_anchor);
         route.splits |= splits;
         route.skip = skip;
+        route.ends_loop = skip.is_some_and(|skip| skip != order.blocks[waiting[0].at as usize]);
 
         let targets: SmallVec<[Block; 2]> = func[block].exit.successors().collect();
         self.routes[block].next = if let Some(this) = order.closed_by(block) {

@@ -34,6 +34,10 @@ impl Geometry<'_> {
         size == 1 || self.span(tile.dims[axis]).is_some_and(|span| span % size == 0)
     }
 
+    pub fn covers(self, tile: Tile) -> bool {
+        self.is_covered(tile, 0) && self.is_covered(tile, 1)
+    }
+
     /// The length of the arrays, unless it is the number of work-items in the group.
     pub fn places(self, tile: Tile) -> Option<u64> {
         if !self.has_barriers {

@@ -54,7 +54,7 @@ pub fn access_groups(func: &Function, block: Block) -> FxHashMap<Value, Group> {
     for &value in &func[block].insts {
         let inst = &func[value];
         let Some(access) = inst.op.access() else {
-            if inst.op.has_effect() {
+            if inst.op.has_effect() && inst.op != Op::Prefetch {
                 closed.append(&mut open);
             }
             continue;

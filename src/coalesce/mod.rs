@@ -1,8 +1,9 @@
 //! Scalar IR to lane IR: one work-item's code becomes that of a whole group.
 //!
 //! `addresses` exposes strides, and `bind` places the kernel's objects in memory. `regions` cuts it
-//! at its barriers. `plan` chooses a tile of work-items for each region, `analysis` finds how
-//! values and branches differ within that tile, `widen` emits it, and `drive` loops over the tiles.
+//! at its barriers. For each region, `interior` makes a version without guards, `plan` chooses a
+//! tile of work-items, `analysis` finds how values and branches differ within that tile, `widen`
+//! emits it, and `drive` loops over the tiles.
 
 mod addresses;
 mod analysis;
@@ -14,6 +15,7 @@ mod facts;
 mod flow;
 mod geometry;
 mod groups;
+mod interior;
 mod plan;
 mod regions;
 mod report;
@@ -35,6 +37,7 @@ use crate::ir::{Function, Module, Param};
 use crate::{ensure, opt};
 use geometry::Geometry;
 use opencl_sys::CL_OUT_OF_RESOURCES;
+use plan::Plan;
 
 /// The machine that the lanes are for.
 #[derive(Clone, Copy, Debug)]
@@ -75,10 +78,11 @@ pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<C
     };
     let lanes = if report.one_lane.is_some() { 1 } else { target.lanes };
 
-    let mut arena = Arena::default();
+    let (mut arena, mut is_interleaved) = (Arena::default(), false);
     if lanes > 1 {
         opt::scalarise(&mut func);
         let interleaved = addresses::narrow_addresses(&mut func, kernel, lanes);
+        is_interleaved = !interleaved.elements.is_empty();
         bind::bind(&mut func, kernel, &interleaved, &mut arena);
         simplify_bound(&mut func);
         if groups::pack_narrow_accesses(&mut func) {
@@ -95,29 +99,27 @@ pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<C
         "{} needs {private} bytes of private memory",
         func.name
     );
-    let pack = plan::choose_pack(&func, geometry, lanes, target);
+    let mut pack = plan::choose_pack(&func, geometry, lanes, target);
+    if lanes > 1 && !is_interleaved && plan::gathers_in_vain(&func, pack, geometry, target) {
+        report.one_lane = Some("its lanes would mostly wait for gathers");
+        pack = pack.with_one_lane();
+    }
 
-    let regions = regions::split(func, &mut arena);
-    let tile = |region: &regions::Region| {
+    let mut regions = regions::split(func, &mut arena);
+    let plan = |region: &mut regions::Region| {
         let once = has_barriers && region.is_uniform();
-        (!once).then(|| plan::choose_tile(region, pack, geometry, private, target))
+        (!once).then(|| Plan::new(region, pack, geometry, private, target))
     };
-    let tiles: Vec<_> = regions.all.iter().map(tile).collect();
-    let first = tiles[0].unwrap_or(pack);
+    let plans: Vec<_> = regions.all.iter_mut().map(plan).collect();
+    let first = plans[0].as_ref().map_or(pack, |plan| plan.tile);
     arena.places = geometry.places(first);
-    let mut granule = [1; 3];
-    first
-        .dims
-        .iter()
-        .zip(first.extent())
-        .for_each(|(&dim, size)| granule[dim as usize] = size.into());
 
-    let mut func = drive::drive(&regions, &tiles, geometry, &arena, target, &mut report);
+    let mut func = drive::drive(&regions, &plans, geometry, &arena, target, &mut report);
     opt::tidy(&mut func);
     if lanes > 1 {
         schedule::sink_to_uses(&mut func);
     }
-    Ok(Coalesced { func, arena, granule, report })
+    Ok(Coalesced { func, arena, granule: first.granule(), report })
 }
 
 /// Simplifies a function whose parameters are no longer the kernel's.

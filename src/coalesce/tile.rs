@@ -35,6 +35,19 @@ impl Tile {
         [self.pack[0] * self.packs[0], self.pack[1] * self.packs[1], 1]
     }
 
+    /// The same, by the kernel's dimension.
+    pub fn granule(self) -> [u64; 3] {
+        let mut granule = [1; 3];
+        for (dim, size) in self.dims.into_iter().zip(self.extent()) {
+            granule[dim as usize] = size.into();
+        }
+        granule
+    }
+
+    pub fn with_one_lane(self) -> Self {
+        Self { dims: self.dims, ..Self::ONE }
+    }
+
     pub fn with_packs(self, packs: [u32; 2]) -> Self {
         Self { packs, ..self }
     }

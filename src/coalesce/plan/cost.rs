@@ -13,6 +13,11 @@ pub fn frequency(depth: u32) -> f64 {
     24f64.powi(depth.min(4) as i32)
 }
 
+/// How many more trips a pack takes through an uneven loop than its average lane.
+const UNEVEN: f64 = 2.0;
+/// The cycles that a prefetched line still takes to come.
+const FAR_LATENCY: f64 = 60.0;
+
 /// An amount for each set of directions in which packs have their own copy.
 type ByAcross = [f64; 4];
 
@@ -55,8 +60,9 @@ impl Model {
             let spilt = |live| (1.0 - (self.registers - 2.0) / total(live)).max(0.0);
             let spills =
                 level.pressure.iter().map(spilt).sum::<f64>() / level.pressure.len().max(1) as f64;
-            let waiting =
-                if level.uneven { 1.0 + 0.12 * f64::from(packs[0] * packs[1]).log2() } else { 1.0 };
+            // Rows are nearer to each other than the packs of a row, and so more alike.
+            let [x, y] = packs.map(|count| f64::from(count).log2());
+            let waiting = if level.uneven { UNEVEN * (1.0 + 0.12 * x + 0.08 * y) } else { 1.0 };
             level.frequency
                 * waiting
                 * (1.0 + (total(&level.work) * (1.0 + 3.0 * spills)).max(level.latency))
@@ -102,6 +108,9 @@ fn level(source: Source, this: Option<Loop>) -> Level {
         for &value in &func[block].insts {
             let (across, work, latency) = instruction(source, value);
             level.work[across as usize] += work;
+            if func[value].op == Op::Prefetch {
+                level.latency = level.latency.max(FAR_LATENCY);
+            }
             let (start, carried) = latest(&ready, func[value].args.iter().copied());
             ready.insert(value, (start + latency, carried.map(|time| time + latency)));
             // The processor overlaps a few rounds by itself, if they are short.
@@ -157,13 +166,13 @@ fn instruction(source: Source, value: Value) -> (Across, f64, f64) {
                 windows.len() as f64 * if consecutive { 0.5 } else { 1.0 }
             }
             None if place.values().all(|value| is_regular(source, value)) => 0.75 * lanes,
-            None => lanes,
+            None => 1.6 * lanes,
         };
         let work = if inst.op.is_load() { work } else { 2.0 * work };
         return (inst.args.iter().map(dependence).fold(0, |all, own| all | own), work, 6.0 + work);
     }
     let (work, latency) = match inst.op {
-        Op::PtrAdd => return (shape.across, 0.0, 0.0),
+        Op::PtrAdd | Op::Prefetch => return (shape.across, 0.0, 0.0),
         Op::SExt if inst.ty == crate::ir::Type::I64 => return (shape.across, 0.15, 1.0),
         // The slow path of a math function, which hardly ever runs.
         Op::Host(function) if function.pure => return (shape.across, 0.0, 0.0),

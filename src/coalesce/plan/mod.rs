@@ -6,6 +6,7 @@ use super::Target;
 use super::analysis::Analysis;
 use super::flow::Order;
 use super::geometry::Geometry;
+use super::interior::Interior;
 use super::regions::Region;
 use super::rewrite::instructions;
 use super::tile::Tile;
@@ -22,6 +23,30 @@ const MAX_INSTRUCTIONS: usize = 6000;
 const MAX_TILE_BYTES: u64 = 256 << 10;
 /// What a size that is only known at run time is taken to be.
 const UNKNOWN_SPAN: u64 = 1000;
+
+/// How the work-items go through one region.
+pub struct Plan {
+    pub tile: Tile,
+    pub interior: Option<Interior>,
+}
+
+impl Plan {
+    pub fn new(
+        region: &mut Region,
+        pack: Tile,
+        geometry: Geometry,
+        bytes_per_item: u64,
+        target: Target,
+    ) -> Self {
+        if target.lanes == 1 {
+            return Self { tile: pack, interior: None };
+        }
+        let interior = Interior::of(region, pack, geometry);
+        let usual = interior.as_ref().map_or(&*region, |interior| &interior.region);
+        let tile = choose_tile(usual, interior.is_some(), pack, geometry, bytes_per_item, target);
+        Self { tile, interior: interior.filter(|_| tile.items() > 1) }
+    }
+}
 
 /// Why work-items should not be SIMD lanes, if they should not.
 pub fn reason_for_one_lane(
@@ -106,10 +131,25 @@ pub fn choose_pack(func: &Function, geometry: Geometry, lanes: u32, target: Targ
     cheapest(packs.into_iter().map(|pack| (pack, cycles(pack))))
 }
 
+/// Whether one work-item at a time is quicker, as it is when lanes walk lists of uneven length.
+pub fn gathers_in_vain(func: &Function, pack: Tile, geometry: Geometry, target: Target) -> bool {
+    let order = &Order::new(func);
+    if order.loops.all.is_empty() || geometry.has_barriers {
+        return false;
+    }
+    let per_item = |tile: Tile| {
+        let analysis = &Analysis::of_tile(func, order, tile, geometry.start(tile), &[]);
+        let model = Model::new(Source { func, order, analysis, facts: geometry.facts, target });
+        model.cycles([1, 1]) / tile.items() as f64
+    };
+    per_item(pack.with_one_lane()) < 0.8 * per_item(pack)
+}
+
 /// Several packs at once hide latency and share what is the same in their rows or columns, until
 /// the registers run out.
-pub fn choose_tile(
+fn choose_tile(
     region: &Region,
+    has_edges: bool,
     pack: Tile,
     geometry: Geometry,
     bytes_per_item: u64,
@@ -138,14 +178,13 @@ pub fn choose_tile(
         .flat_map(|&y| counts.map(|x| pack.with_packs([x, y])))
         .filter(allowed)
         .collect();
-    if target.lanes == 1 || tiles.len() < 2 {
+    if tiles.len() < 2 {
         return pack;
     }
     tiles.sort_by_key(|tile| tile.pack_count());
 
     let (func, order) = (&region.func, &Order::new(&region.func));
-    let shapes: Vec<_> = region.uniforms.iter().map(|kept| kept.shape).collect();
-    let analyse = |tile| Analysis::of_tile(func, order, tile, geometry.start(tile), &shapes);
+    let analyse = |tile| region.analyse(order, tile, geometry);
     // Two packs each way show what differs between rows and between columns.
     let probe = pack.with_packs(
         [0, 1].map(|axis| tiles.iter().map(|tile| tile.packs[axis].min(2)).max().unwrap()),
@@ -156,7 +195,11 @@ pub fn choose_tile(
     let per_pack = |tile: Tile| {
         let covered = |axis: usize| {
             let (span, size) = (span(axis).unwrap_or(UNKNOWN_SPAN), u64::from(tile.extent()[axis]));
-            if tile.packs[axis] == 1 { 1.0 } else { (span - span % size) as f64 / span as f64 }
+            let range = geometry.facts.query(Query::GlobalSize, pack.dims[axis]);
+            let at_edge =
+                if has_edges { size as f64 / range.unwrap_or(UNKNOWN_SPAN) as f64 } else { 0.0 };
+            let whole = (span - span % size) as f64 / span as f64;
+            if tile.packs[axis] == 1 { 1.0 } else { whole.min(1.0 - at_edge.min(1.0)) }
         };
         let share = covered(0) * covered(1);
         share * model.cycles(tile.packs) / tile.pack_count() as f64 + (1.0 - share) * single

@@ -10,8 +10,10 @@ mod kept;
 use super::analysis::Analysis;
 use super::arena::{Arena, Frame};
 use super::flow::Order;
+use super::geometry::Geometry;
 use super::rewrite::instructions;
 use super::shape::Shape;
+use super::tile::Tile;
 use crate::ir::{Block, Exit, Function, Op, Type};
 use crate::opt;
 use cranelift_entity::SecondaryMap;
@@ -54,6 +56,10 @@ pub struct Regions {
 type Cuts = SecondaryMap<Block, Option<usize>>;
 
 impl Region {
+    pub fn analyse(&self, order: &Order, tile: Tile, geometry: Geometry) -> Analysis {
+        let shapes: Vec<_> = self.uniforms.iter().map(|kept| kept.shape).collect();
+        Analysis::of_tile(&self.func, order, tile, geometry.start(tile), &shapes)
+    }
     /// Whether it does the same in every work-item, so that one run stands for all.
     pub fn is_uniform(&self) -> bool {
         let item = self.func.params()[Frame::ITEM];

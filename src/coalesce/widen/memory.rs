@@ -145,6 +145,25 @@ impl Widener<'_, '_> {
         }
     }
 
+    /// Asks for each line that the tile touches, unless its lanes are far apart.
+    pub(super) fn prefetch(&mut self, address: Value) {
+        let (address, constant) = split_constant(self.src, address);
+        let place = Place::of(self.source, address, Space::Global, constant);
+        let Some(offsets) = place.offsets(self.source) else { return };
+        let across = place.values().fold(0, |all, value| all | self.shape(value).across);
+        let line =
+            |item: usize| (self.tile.leader(across, item / self.tile.lanes()), offsets[item] >> 6);
+        let mut items: Vec<_> = (0..offsets.len()).collect();
+        items.sort_by_key(|&item| line(item));
+        items.dedup_by_key(|item| line(*item));
+        if items.len() <= 4 * self.tile.pack_count() {
+            for item in items {
+                let address = self.locate(place, item, constant);
+                self.out.inst(Op::Prefetch, Type::VOID, &[address]);
+            }
+        }
+    }
+
     pub(super) fn accesses(&mut self, group: &Group) {
         let (first, constant) = group.members[0];
         if self.is_flat(group.address) {

@@ -37,9 +37,9 @@ pub struct Source<'a> {
 }
 
 /// The tile that runs, as values of the output.
-pub struct Position<'a> {
+pub struct Position {
     /// The region's parameters; [`Frame::item`] is that of the first work-item, as are the ids.
-    pub params: &'a [Value],
+    pub params: Vec<Value>,
     pub local_id: [Value; 3],
     pub global_id: [Value; 3],
     /// The lanes that hold a work-item, of which there is at least one. `None` for all.
@@ -50,7 +50,7 @@ struct Widener<'a, 'f> {
     source: Source<'a>,
     src: &'a Function,
     tile: Tile,
-    position: &'a Position<'a>,
+    position: &'a Position,
     frame: Frame,
     out: &'a mut Builder<'f>,
     report: &'a mut Report,
@@ -67,6 +67,8 @@ struct BlockState {
     start: Option<Block>,
     masks: Parts,
     occupied: bool,
+    /// Whether all ways into it so far come with a lane for it.
+    brings_lanes: Option<bool>,
     /// Where the edges into it collect its lanes, by pack, and its parameters, by leading pack.
     mask_vars: SmallVec<[Var; 4]>,
     param_vars: Vec<SmallVec<[Var; 4]>>,
@@ -83,7 +85,7 @@ pub fn widen(source: Source, position: &Position, out: &mut Builder, report: &mu
         src: source.func,
         tile,
         position,
-        frame: Frame::of(position.params),
+        frame: Frame::of(&position.params),
         out,
         report,
         parts: SecondaryMap::with_capacity(source.func.values.len()),
@@ -91,7 +93,7 @@ pub fn widen(source: Source, position: &Position, out: &mut Builder, report: &mu
         occupied: true,
         blocks: SecondaryMap::with_capacity(source.func.blocks.len()),
     };
-    for (&param, &value) in source.func.params().iter().zip(position.params) {
+    for (&param, &value) in source.func.params().iter().zip(&position.params) {
         this.parts[param] = smallvec![value; tile.pack_count()];
     }
     this.weigh_blocks();
@@ -123,6 +125,12 @@ impl Widener<'_, '_> {
                 self.blocks[anchor].weight += self.blocks[block].weight;
             }
         }
+    }
+
+    /// The start of `next`, for control that goes there after sending all its lanes to `sent`.
+    fn way_to(&mut self, next: Block, sent: Option<Block>) -> Block {
+        *self.blocks[next].brings_lanes.get_or_insert(true) &= self.occupied && sent == Some(next);
+        self.start_of(next)
     }
 
     fn start_of(&mut self, block: Block) -> Block {
@@ -168,15 +176,18 @@ impl Widener<'_, '_> {
         } else {
             self.masks =
                 self.blocks[block].mask_vars.iter().map(|&var| self.out.get(var)).collect();
-            self.occupied = order.loops.headed_by(block).is_some();
+            self.occupied = order.loops.headed_by(block).is_some()
+                || self.blocks[block].brings_lanes == Some(true);
         }
         if let Some(skip) = route.skip
             && !self.occupied
             && self.blocks[block].weight >= WORTH_SKIPPING
             && order.closed_by(block).is_none()
         {
-            let (any, skip, body) =
-                (self.any_lane(0, 0), self.start_of(skip), self.out.func.add_block());
+            let skip =
+                if route.ends_loop { analysis.flow.routes[skip].skip.unwrap() } else { skip };
+            let (any, body) = (self.any_lane(0, 0), self.out.func.add_block());
+            let skip = self.way_to(skip, None);
             self.out.branch(any, body, skip);
             (self.out.block, self.occupied) = (body, true);
         }
@@ -192,14 +203,15 @@ impl Widener<'_, '_> {
         let masks = self.masks.clone();
         match &self.src[block].exit {
             Exit::Return(_) => {
-                let next = route.next.first().map_or(done, |&next| self.start_of(next));
+                let next = route.next.first().map_or(done, |&next| self.way_to(next, None));
                 self.out.jump(next, &[]);
             }
             Exit::Jump(edge) => {
                 self.send(edge, &masks);
-                let next = self.start_of(route.next[0]);
+                let next = self.way_to(route.next[0], Some(edge.to));
                 if order.closed_by(block).is_some_and(|this| analysis.flow.divergent[this]) {
-                    let (any, after) = (self.any_lane(0, 0), self.start_of(route.skip.unwrap()));
+                    let (any, after) =
+                        (self.any_lane(0, 0), self.way_to(route.skip.unwrap(), None));
                     self.out.branch(any, next, after);
                 } else {
                     self.out.jump(next, &[]);
@@ -214,7 +226,7 @@ impl Widener<'_, '_> {
                     sides[1].push(self.out.binary(Op::And, mask, other));
                 }
                 edges.iter().zip(&sides).for_each(|(edge, masks)| self.send(edge, masks));
-                let next = self.start_of(route.next[0]);
+                let next = self.way_to(route.next[0], None);
                 self.out.jump(next, &[]);
             }
             &Exit::Branch(condition, ref edges) => {
@@ -224,7 +236,7 @@ impl Widener<'_, '_> {
                 for ((edge, side), &next) in edges.iter().zip(sides).zip(&route.next) {
                     self.out.block = side;
                     self.send(edge, &masks);
-                    let next = self.start_of(next);
+                    let next = self.way_to(next, Some(edge.to));
                     self.out.jump(next, &[]);
                 }
             }
@@ -251,7 +263,8 @@ impl Widener<'_, '_> {
                 let mut value = self.part_like(shape, arg, pack);
                 if merges {
                     let earlier = self.out.get(var);
-                    value = self.out.select(masks[pack], value, earlier);
+                    // A lane that goes the other way brings its own value, if it ever comes.
+                    value = self.out.select(self.masks[pack], value, earlier);
                 }
                 self.out.set(var, value);
             }

@@ -136,7 +136,8 @@ impl Widener<'_, '_> {
                 Op::Atomic(..) => self.atomic(value),
                 Op::Host(function) => self.host_call(value, function),
                 // One thread runs the whole group.
-                Op::Fence(_, Scope::Group) | Op::Prefetch => {}
+                Op::Fence(_, Scope::Group) => {}
+                Op::Prefetch => self.prefetch(inst.args[0]),
                 Op::Fence(..) => _ = self.out.inst(inst.op, Type::VOID, &[]),
                 Op::WorkItem(query, dim) => {
                     let ids = if query == Query::LocalId {

@@ -153,9 +153,11 @@ impl Widener<'_, '_> {
         for (member, &(_, constant)) in group.members.iter().enumerate() {
             for &leader in &leaders {
                 let vector = touches.len() / lanes;
-                for item in packs[leader] * lanes..(packs[leader] + 1) * lanes {
+                for (item, offset) in
+                    offsets.iter().enumerate().skip(packs[leader] * lanes).take(lanes)
+                {
                     touches.push(Touch {
-                        at: offsets[item].checked_add(constant)?,
+                        at: offset.checked_add(constant)?,
                         vector,
                         member,
                         leader,
