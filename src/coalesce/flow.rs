@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 /// The order of a function's blocks, whose loops must be canonical.
 pub struct Order {
     pub cfg: Cfg,
+    pub dominators: Dominators,
     pub loops: Loops,
     /// Topological. Each block is followed by all that it anchors, and a loop ends with its latch.
     pub blocks: Vec<Block>,
@@ -55,11 +56,15 @@ impl Order {
         }
         let mut used = SecondaryMap::with_capacity(func.values.len());
         blocks.iter().flat_map(|&block| func.uses(block)).for_each(|value| used[value] = true);
-        Self { cfg, loops, blocks, position, anchored, anchor, used }
+        Self { cfg, dominators, loops, blocks, position, anchored, anchor, used }
     }
 
     pub fn is_used(&self, value: Value) -> bool {
         self.used[value]
+    }
+
+    pub fn preheader(&self, this: Loop) -> Block {
+        self.anchor[self.loops[this].header].unwrap()
     }
 
     /// The loop whose latch `block` is.

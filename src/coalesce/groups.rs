@@ -79,8 +79,8 @@ pub fn access_groups(func: &Function, block: Block) -> FxHashMap<Value, Group> {
 }
 
 /// Turns bytes and shorts that fill 16 or 32 bits into one access and shifts: a `uchar4` per
-/// work-item is then one contiguous vector, or one gather. Gives whether it found any.
-pub fn pack_narrow_accesses(func: &mut Function) -> bool {
+/// work-item is then one contiguous vector, or one gather.
+pub fn pack_narrow_accesses(func: &mut Function) {
     // Each member's word, as a group with the members in rising order, and its place there.
     let mut words = FxHashMap::<Value, (Group, Value)>::default();
     for block in reverse_postorder(func) {
@@ -110,7 +110,7 @@ pub fn pack_narrow_accesses(func: &mut Function) -> bool {
         }
     }
     if words.is_empty() {
-        return false;
+        return;
     }
     let mut loaded = FxHashMap::default();
     super::rewrite::rewrite(func, [], |out, inst| {
@@ -141,5 +141,5 @@ pub fn pack_narrow_accesses(func: &mut Function) -> bool {
         }
         Some(out.func.undef(Type::VOID))
     });
-    true
+    super::simplify_bound(func);
 }

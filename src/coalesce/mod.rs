@@ -10,6 +10,7 @@ mod analysis;
 mod arena;
 mod bind;
 mod constants;
+mod counters;
 mod drive;
 mod facts;
 mod flow;
@@ -24,6 +25,7 @@ mod schedule;
 mod shape;
 mod specialise;
 mod tile;
+mod walks;
 mod widen;
 
 pub use arena::Arena;
@@ -38,6 +40,7 @@ use crate::{ensure, opt};
 use geometry::Geometry;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 use plan::Plan;
+use walks::Walks;
 
 /// The machine that the lanes are for.
 #[derive(Clone, Copy, Debug)]
@@ -85,13 +88,11 @@ pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<C
         is_interleaved = !interleaved.elements.is_empty();
         bind::bind(&mut func, kernel, &interleaved, &mut arena);
         simplify_bound(&mut func);
-        if groups::pack_narrow_accesses(&mut func) {
-            simplify_bound(&mut func);
-        }
-        opt::canonical_loops(&mut func);
+        groups::pack_narrow_accesses(&mut func);
     } else {
         bind::bind(&mut func, kernel, &Default::default(), &mut arena);
     }
+    opt::canonical_loops(&mut func);
     let private = arena.bytes_per_item();
     ensure!(
         private < Facts::SMALL,
@@ -104,22 +105,35 @@ pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<C
         report.one_lane = Some("its lanes would mostly wait for gathers");
         pack = pack.with_one_lane();
     }
+    if pack.lanes() > 1
+        && plan::examine(&func, pack, geometry, target, Walks::find).apply(&mut func)
+    {
+        simplify_bound(&mut func);
+        groups::pack_narrow_accesses(&mut func);
+        opt::canonical_loops(&mut func);
+    }
 
-    let mut regions = regions::split(func, &mut arena);
-    let plan = |region: &mut regions::Region| {
+    let regions = regions::split(func, &mut arena);
+    let plan = |region: &regions::Region| {
         let once = has_barriers && region.is_uniform();
         (!once).then(|| Plan::new(region, pack, geometry, private, target))
     };
-    let plans: Vec<_> = regions.all.iter_mut().map(plan).collect();
+    let plans: Vec<_> = regions.all.iter().map(plan).collect();
     let first = plans[0].as_ref().map_or(pack, |plan| plan.tile);
     arena.places = geometry.places(first);
 
     let mut func = drive::drive(&regions, &plans, geometry, &arena, target, &mut report);
     opt::tidy(&mut func);
     if lanes > 1 {
+        schedule::sink_into_branches(&mut func);
         schedule::sink_to_uses(&mut func);
     }
     Ok(Coalesced { func, arena, granule: first.granule(), report })
+}
+
+fn normalise(func: &mut Function) {
+    simplify_bound(func);
+    opt::canonical_loops(func);
 }
 
 /// Simplifies a function whose parameters are no longer the kernel's.

@@ -3,10 +3,11 @@
 use super::linear::{Atom, Linear};
 use crate::coalesce::addresses::split_constant;
 use crate::coalesce::arena::Frame;
+use crate::coalesce::counters::{self, Bound};
 use crate::coalesce::flow::Order;
-use crate::ir::cfg::Dominators;
+
 use crate::ir::loops::Loop;
-use crate::ir::{Block, Exit, Function, IntCmp, Op, Query, Space, Type, Value};
+use crate::ir::{Block, Function, Op, Query, Space, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -31,10 +32,7 @@ pub struct Counter {
 
 /// The test that keeps a counter in bounds.
 pub struct Limit {
-    /// The loop goes on while this comparison has this truth.
-    pub test: (Value, bool),
-    /// It tests the next trip's value, and not this one's.
-    pub looks_ahead: bool,
+    pub bound: Bound,
     /// The greatest value that passes.
     pub last: Linear,
     /// The counter is between its start and `last` in the blocks that this one dominates.
@@ -45,7 +43,7 @@ pub struct Limit {
 pub struct Forms<'a> {
     func: &'a Function,
     order: &'a Order,
-    dominators: Dominators,
+
     /// The dimensions in which the work-items of a tile can differ.
     dims: [u8; 2],
     /// How many instructions make each fixed value.
@@ -94,8 +92,8 @@ impl<'a> Forms<'a> {
                 .filter(|&size| anywhere && !inst.ty.is_vector() && size < MAX_FIXED_SIZE)
                 .map(|size| size + 1);
         }
-        let dominators = Dominators::new(&order.cfg);
-        Self { func, order, dominators, dims, fixed, forms: <_>::default(), counters: vec![] }
+
+        Self { func, order, dims, fixed, forms: <_>::default(), counters: vec![] }
     }
 
     pub fn get(&self, value: Value) -> Option<Form> {
@@ -156,64 +154,40 @@ impl<'a> Forms<'a> {
 
     /// Finds the counters of a loop whose header is visited next.
     pub fn enter(&mut self, this: Loop) {
-        let (func, data) = (self.func, &self.order.loops[this]);
-        let (header, latch) = (data.header, data.latches[0]);
-        let &[(last, edge)] = &self.order.cfg.preds[latch][..] else { return };
-        let preheader = self.order.anchor[header].unwrap();
-        for (index, &param) in func[header].params.iter().enumerate() {
-            let next = func[last].exit.edges()[edge].args[index];
-            let step = match func[next].args[..] {
-                [a, b] | [b, a] if func[next].op == Op::Add && a == param => b,
-                _ => continue,
-            };
-            let start = func[preheader].exit.edges()[0].args[index];
+        let mut found = vec![];
+        for counter in counters::counters(self.func, self.order, this) {
+            // Nothing in the loop has a form yet, unless it is fixed.
             let exact = |value| Some(self.get(value)?.exact(true));
-            let Some((start, step)) = exact(start).zip(self.fixed_form(step).and(exact(step)))
-            else {
+            let Some((start, step)) = exact(counter.start).zip(exact(counter.step)) else {
                 continue;
             };
-            let limit = self.limit(this, [param, next], &start, &step);
-            self.forms.insert(param, Form::of(Linear::of(Atom::Counter(self.counters.len()))));
-            self.counters.push(Counter { of: this, start: start.sum, step: step.sum, limit });
+            if !step.sum.has(|atom| matches!(atom, Atom::Offset(_) | Atom::Counter(_))) {
+                let mut bounds = counter.bounds(self.func, self.order, this).into_iter();
+                let limit = bounds.find_map(|bound| self.limit(this, bound, &start, &step));
+                found.push((
+                    counter.value,
+                    Counter { of: this, start: start.sum, step: step.sum, limit },
+                ));
+            }
+        }
+        for (value, counter) in found {
+            self.forms.insert(value, Form::of(Linear::of(Atom::Counter(self.counters.len()))));
+            self.counters.push(counter);
         }
     }
 
-    /// The form of a value that is the same in the whole tile. It may not have been visited.
-    fn fixed_form(&self, value: Value) -> Option<Form> {
-        let differs = |atom| matches!(atom, Atom::Offset(_) | Atom::Counter(_));
-        self.get(value).filter(|form| !form.sum.has(differs))
-    }
-
-    fn limit(&self, this: Loop, counter: [Value; 2], start: &Form, step: &Form) -> Option<Limit> {
-        let (func, data) = (self.func, &self.order.loops[this]);
-        let above = |&block: &Block| self.dominators.parent(block).filter(|_| block != data.header);
-        let mut tests = vec![];
-        for to in std::iter::successors(Some(data.latches[0]), above) {
-            if let [(from, edge)] = self.order.cfg.preds[to][..]
-                && let Exit::Branch(on, _) = func[from].exit
-                && self.order.loops.innermost(from) == Some(this)
-            {
-                let both = if edge == 0 { Op::And } else { Op::Or };
-                let parts = if func[on].op == both { &func[on].args[..] } else { &[on] };
-                tests.extend(parts.iter().map(|&part| (part, edge == 0, to)));
-            }
+    fn limit(&self, this: Loop, bound: Bound, start: &Form, step: &Form) -> Option<Limit> {
+        let end = self.get(bound.bound)?.exact(bound.signed);
+        let last = end.sum.shifted(-i64::from(bound.strict));
+        let mut needs = [&start.needs[..], &step.needs, &end.needs].concat();
+        needs.push(step.sum.shifted(-1));
+        needs.push(last.plus(1, &step.sum)?.below(i32::MAX.into()));
+        needs.extend((!bound.signed).then(|| start.sum.clone()));
+        if bound.looks_ahead {
+            needs.push(last.plus(-1, &start.sum)?);
         }
-        tests.into_iter().find_map(|(test, truth, to)| {
-            let (signed, strict) = ordering(func[test].op)?;
-            let [a, b] = [!truth, truth].map(|side| func[test].args[usize::from(side)]);
-            let looks_ahead = counter.iter().position(|&value| value == a)? == 1;
-            let bound = self.fixed_form(b)?.exact(signed);
-            let last = bound.sum.shifted(-i64::from(strict == truth));
-            let mut needs = [&start.needs[..], &step.needs, &bound.needs].concat();
-            needs.push(step.sum.shifted(-1));
-            needs.push(last.plus(1, &step.sum)?.below(i32::MAX.into()));
-            needs.extend((!signed).then(|| start.sum.clone()));
-            if looks_ahead {
-                needs.push(last.plus(-1, &start.sum)?);
-            }
-            let from = if looks_ahead { data.header } else { to };
-            Some(Limit { test: (test, truth), looks_ahead, last, from, needs })
-        })
+        let from = if bound.looks_ahead { self.order.loops[this].header } else { bound.passed };
+        Some(Limit { bound, last, from, needs })
     }
 
     /// The least that a sum can be at `block`, in any work-item of the tile and on any trip. Adds
@@ -223,7 +197,7 @@ impl<'a> Forms<'a> {
         while let Some(&(Atom::Counter(index), factor)) = sum.terms.last() {
             let counter = &self.counters[index];
             let limit = counter.limit.as_ref()?;
-            self.dominators.dominates(limit.from, block).then_some(())?;
+            self.order.dominators.dominates(limit.from, block).then_some(())?;
             self.require(&limit.needs, block, needs)?;
             sum.terms.pop();
             sum = sum.plus(factor, if factor > 0 { &counter.start } else { &limit.last })?;
@@ -249,16 +223,5 @@ impl<'a> Forms<'a> {
             Atom::Counter(index) => self.varies(&self.counters[index].start),
             atom => matches!(atom, Atom::Offset(_)),
         })
-    }
-}
-
-/// Whether an ordered comparison is signed, and whether it is strict.
-pub fn ordering(op: Op) -> Option<(bool, bool)> {
-    match op {
-        Op::ICmp(IntCmp::LtS) => Some((true, true)),
-        Op::ICmp(IntCmp::LeS) => Some((true, false)),
-        Op::ICmp(IntCmp::LtU) => Some((false, true)),
-        Op::ICmp(IntCmp::LeU) => Some((false, false)),
-        _ => None,
     }
 }

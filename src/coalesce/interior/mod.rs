@@ -7,8 +7,8 @@
 mod entry;
 mod forms;
 mod linear;
-mod prefetch;
 
+use super::counters::{Bound, ordering};
 use super::flow::Order;
 use super::geometry::Geometry;
 use super::regions::Region;
@@ -17,9 +17,9 @@ use super::tile::Tile;
 use super::widen::Position;
 use crate::ir::loops::Loop;
 use crate::ir::{Block, Builder, Function, IntCmp, Op, Type, Value};
-use crate::opt;
+
 use entry::{Sample, Test};
-use forms::{Form, Forms, ordering};
+use forms::{Form, Forms};
 use linear::{Atom, Linear};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -61,8 +61,7 @@ struct Finder<'a> {
 }
 
 impl Interior {
-    /// Also gives the region's own long strides their prefetches.
-    pub fn of(region: &mut Region, pack: Tile, geometry: Geometry) -> Option<Self> {
+    pub fn of(region: &Region, pack: Tile, geometry: Geometry) -> Option<Self> {
         if !geometry.facts.small_ids || instructions(&region.func).count() > WORTH_TWO_COPIES {
             return None;
         }
@@ -76,9 +75,8 @@ impl Interior {
             changes: FxHashMap::default(),
         };
         order.blocks.iter().for_each(|&block| finder.visit(order, block));
-        let Finder { forms, needs, answered: mut tests, changes, .. } = finder;
-        let strides = prefetch::long_strides(func, order, &forms);
-        prefetch::insert(&mut region.func, &strides);
+        let Finder { needs, answered: mut tests, changes, .. } = finder;
+
         if changes.is_empty() {
             return None;
         }
@@ -181,7 +179,8 @@ impl Finder<'_> {
     /// Makes a loop uniform whose work-items start apart, but mostly take as many trips.
     fn in_step(&mut self, index: usize, header: Block) -> Option<()> {
         let counter = &self.forms.counters[index];
-        let limit = counter.limit.as_ref().filter(|_| self.forms.varies(&counter.start))?;
+        let limit = counter.limit.as_ref()?;
+        (self.forms.varies(&counter.start) || self.forms.varies(&limit.last)).then_some(())?;
         let (left, mut needs) = (limit.last.plus(-1, &counter.start)?, vec![]);
         self.forms.require(&limit.needs, header, &mut needs)?;
         let least = self.forms.least(&left, header, &mut needs)?;
@@ -196,10 +195,10 @@ impl Finder<'_> {
         };
         needs.push(least.clone());
         (self.samples.iter().filter(pays).count() > 1 && self.may_hold(&needs)).then_some(())?;
-        let ((test, goes_on), answer) = (limit.test, self.answered.len());
+        let (Bound { test: (test, goes_on), looks_ahead, .. }, answer) =
+            (limit.bound, self.answered.len());
         (answer < MAX_ANSWERS).then_some(())?;
-        let change =
-            Change::Countdown { of: counter.of, answer, goes_on, looks_ahead: limit.looks_ahead };
+        let change = Change::Countdown { of: counter.of, answer, goes_on, looks_ahead };
         self.changes.insert(test, change);
         self.answered.push(Test::InStep { least, most, step: counter.step.clone() });
         self.needs.extend(needs);
@@ -251,9 +250,7 @@ fn apply(
                 let (header, latch) = (order.loops[of].header, order.loops[of].latches[0]);
                 let left = out.func.add_param(header, Type::I64);
                 let fewer = out.binary_const(Op::Add, left, -1);
-                for (from, arg) in
-                    [(order.anchor[header].unwrap(), answers[answer]), (latch, fewer)]
-                {
+                for (from, arg) in [(order.preheader(of), answers[answer]), (latch, fewer)] {
                     out.func[from].exit.edges_mut()[0].args.push(arg);
                 }
                 let cmp = if goes_on { IntCmp::Ne } else { IntCmp::Eq };
@@ -261,7 +258,6 @@ fn apply(
             }
         })
     });
-    super::simplify_bound(&mut func);
-    opt::canonical_loops(&mut func);
+    super::normalise(&mut func);
     func
 }

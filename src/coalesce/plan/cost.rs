@@ -2,6 +2,7 @@
 //! loop, plus spills.
 
 use crate::coalesce::addresses::split_constant;
+use crate::coalesce::counters::counters;
 use crate::coalesce::tile::{Across, X, Y};
 use crate::coalesce::widen::{Place, Source, is_regular};
 use crate::ir::loops::Loop;
@@ -86,6 +87,7 @@ fn level(source: Source, this: Option<Loop>) -> Level {
         uneven: this.is_some_and(|this| analysis.flow.divergent[this]),
         ..Level::default()
     };
+    let counters = this.map_or(vec![], |this| counters(func, order, this));
     // When each value is ready, counted from the round's start; and from the values that it carries.
     let mut ready = FxHashMap::<Value, (f64, Option<f64>)>::default();
     for &block in blocks {
@@ -93,7 +95,13 @@ fn level(source: Source, this: Option<Loop>) -> Level {
             let args = order.cfg.preds[block]
                 .iter()
                 .map(|&(from, edge)| func[from].exit.edges()[edge].args[index]);
-            let time = if block == blocks[0] { (0.0, Some(0.0)) } else { latest(&ready, args) };
+            // A counter is never late.
+            let is_carried = || !counters.iter().any(|counter| counter.value == param);
+            let time = if block == blocks[0] {
+                (0.0, is_carried().then_some(0.0))
+            } else {
+                latest(&ready, args)
+            };
             ready.insert(param, time);
             if this.is_some() && Some(&block) == blocks.last() {
                 level.latency = level.latency.max(time.1.unwrap_or(0.0));
@@ -166,7 +174,7 @@ fn instruction(source: Source, value: Value) -> (Across, f64, f64) {
                 windows.len() as f64 * if consecutive { 0.5 } else { 1.0 }
             }
             None if place.values().all(|value| is_regular(source, value)) => 0.75 * lanes,
-            None => 1.6 * lanes,
+            None => 1.3 * lanes,
         };
         let work = if inst.op.is_load() { work } else { 2.0 * work };
         return (inst.args.iter().map(dependence).fold(0, |all, own| all | own), work, 6.0 + work);

@@ -32,7 +32,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(
-        region: &mut Region,
+        region: &Region,
         pack: Tile,
         geometry: Geometry,
         bytes_per_item: u64,
@@ -42,7 +42,7 @@ impl Plan {
             return Self { tile: pack, interior: None };
         }
         let interior = Interior::of(region, pack, geometry);
-        let usual = interior.as_ref().map_or(&*region, |interior| &interior.region);
+        let usual = interior.as_ref().map_or(region, |interior| &interior.region);
         let tile = choose_tile(usual, interior.is_some(), pack, geometry, bytes_per_item, target);
         Self { tile, interior: interior.filter(|_| tile.items() > 1) }
     }
@@ -118,10 +118,8 @@ pub fn choose_pack(func: &Function, geometry: Geometry, lanes: u32, target: Targ
     if packs.len() < 2 || lanes == 1 {
         return packs.first().copied().unwrap_or_else(|| pack_along(0));
     }
-    let order = &Order::new(func);
     let cycles = |pack: Tile| {
-        let analysis = &Analysis::of_tile(func, order, pack, geometry.start(pack), &[]);
-        let model = Model::new(Source { func, order, analysis, facts: geometry.facts, target });
+        let model = examine(func, pack, geometry, target, Model::new);
         let padding = |axis: usize| {
             let span = span(pack.dims[axis]);
             span.next_multiple_of(pack.pack[axis].into()) as f64 / span as f64
@@ -133,16 +131,30 @@ pub fn choose_pack(func: &Function, geometry: Geometry, lanes: u32, target: Targ
 
 /// Whether one work-item at a time is quicker, as it is when lanes walk lists of uneven length.
 pub fn gathers_in_vain(func: &Function, pack: Tile, geometry: Geometry, target: Target) -> bool {
-    let order = &Order::new(func);
-    if order.loops.all.is_empty() || geometry.has_barriers {
+    if geometry.has_barriers {
         return false;
     }
-    let per_item = |tile: Tile| {
-        let analysis = &Analysis::of_tile(func, order, tile, geometry.start(tile), &[]);
-        let model = Model::new(Source { func, order, analysis, facts: geometry.facts, target });
-        model.cycles([1, 1]) / tile.items() as f64
+    let cost = |tile| {
+        examine(func, tile, geometry, target, |source| {
+            let is_uneven = source.analysis.flow.divergent.values().any(|&divergent| divergent);
+            (is_uneven || tile.lanes() == 1)
+                .then(|| Model::new(source).cycles([1, 1]) / tile.items() as f64)
+        })
     };
-    per_item(pack.with_one_lane()) < 0.8 * per_item(pack)
+    cost(pack).is_some_and(|as_lanes| cost(pack.with_one_lane()) < Some(0.8 * as_lanes))
+}
+
+/// Shows `look` a whole kernel as a tile would run it.
+pub fn examine<T>(
+    func: &Function,
+    tile: Tile,
+    geometry: Geometry,
+    target: Target,
+    look: impl FnOnce(Source) -> T,
+) -> T {
+    let order = &Order::new(func);
+    let analysis = &Analysis::of_tile(func, order, tile, geometry.start(tile), &[]);
+    look(Source { func, order, analysis, facts: geometry.facts, target })
 }
 
 /// Several packs at once hide latency and share what is the same in their rows or columns, until

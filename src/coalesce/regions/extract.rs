@@ -9,7 +9,7 @@ use crate::coalesce::rewrite::{import, import_floating};
 use crate::ir::{
     Access, Args, Block, Builder, Edge, Elem, Exit, Function, IntCmp, Op, Type, Value, Var, ssa,
 };
-use crate::opt;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Plan<'a> {
@@ -57,8 +57,7 @@ impl Plan<'_> {
         let is_idle = |&&[_, user, fetched]: &&[Value; 3]| func[user].args.last() == Some(&fetched);
         let idle: FxHashSet<_> = stores_back.iter().filter(is_idle).map(|entry| entry[0]).collect();
         func.blocks.values_mut().for_each(|block| block.insts.retain(|inst| !idle.contains(inst)));
-        crate::coalesce::simplify_bound(&mut func);
-        opt::canonical_loops(&mut func);
+        crate::coalesce::normalise(&mut func);
         Region { func, uniforms, next }
     }
 

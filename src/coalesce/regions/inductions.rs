@@ -14,10 +14,10 @@ pub fn split_inductions(
     wanted: impl Fn(Loop) -> bool,
 ) -> bool {
     let mut changed = false;
-    for (_, data) in order.loops.all.iter().filter(|&(this, _)| wanted(this)) {
+    for (this, data) in order.loops.all.iter().filter(|&(this, _)| wanted(this)) {
         let (header, latch) = (data.header, data.latches[0]);
         let &[(last, edge)] = &order.cfg.preds[latch][..] else { continue };
-        let preheader = order.anchor[header].unwrap();
+        let preheader = order.preheader(this);
         for index in 0..func[header].params.len() {
             let counter = func[header].params[index];
             let carrier = func[latch].exit.edges()[0].args[index];

@@ -15,7 +15,7 @@ use super::rewrite::instructions;
 use super::shape::Shape;
 use super::tile::Tile;
 use crate::ir::{Block, Exit, Function, Op, Type};
-use crate::opt;
+
 use cranelift_entity::SecondaryMap;
 
 /// What one work-item does from one cut to the next. Its parameters are a [`Frame`] and then the
@@ -75,8 +75,8 @@ pub fn has_barriers(func: &Function) -> bool {
     instructions(func).any(|inst| inst.op == Op::Barrier)
 }
 
+/// The loops must be canonical.
 pub fn split(mut func: Function, arena: &mut Arena) -> Regions {
-    opt::canonical_loops(&mut func);
     let after_barriers = remove_barriers(&mut func);
     if after_barriers.is_empty() {
         let all = vec![Region { func, uniforms: vec![], next: vec![None] }];

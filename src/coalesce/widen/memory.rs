@@ -1,11 +1,11 @@
-//! Loads and stores: as scalars, as whole vectors, through windows, or as gathers and scatters.
+//! Loads and stores: where they go, and whether as scalars, through windows, or scattered.
 
 use super::{Parts, Source, Widener};
 use crate::coalesce::addresses::{NEAR, split_constant};
 use crate::coalesce::groups::Group;
 use crate::coalesce::report::AccessKind;
 use crate::coalesce::tile::Across;
-use crate::ir::{Access, Elem, IntCmp, Op, Space, Type, Value};
+use crate::ir::{Access, Elem, Op, Space, Type, Value};
 use smallvec::SmallVec;
 
 /// An address of the source as `base + index`. For a lane that is on, the 32-bit index has not
@@ -181,7 +181,8 @@ impl Widener<'_, '_> {
                 Some(done) => done,
                 None => (AccessKind::Gathered, self.gather(&job)),
             },
-            None if self.tile.pack[1] == 1
+            None if (self.tile.pack[1] == 1
+                || (self.tile.pack[0] >= 4 && group.members.len() == 1))
                 && place.values().all(|value| is_regular(self.source, value)) =>
             {
                 (AccessKind::Checked, self.consecutive_or_gather(&job))
@@ -225,76 +226,6 @@ impl Widener<'_, '_> {
             return self.out.store(access, address, data);
         }
         self.out.inst(Op::MaskedStore(access), Type::VOID, &[address, data, mask]);
-    }
-
-    fn gather(&mut self, job: &Job) -> Loaded {
-        let (group, mut loaded) = (job.group, Loaded::new());
-        for (member, &(_, constant)) in group.members.iter().enumerate() {
-            let mut parts = Parts::new();
-            for (pack, &mask) in self.tile.leaders(job.across).zip(&job.masks) {
-                let [base, offsets] = self.indexed(job.place, pack, constant);
-                if group.is_store {
-                    let data = self.stored(group, member, pack);
-                    self.out.inst(
-                        Op::Scatter(group.access, 1),
-                        Type::VOID,
-                        &[base, offsets, data, mask],
-                    );
-                } else {
-                    let ty = self.moved_type(group);
-                    parts.push(self.out.inst(
-                        Op::Gather(group.access, 1),
-                        ty,
-                        &[base, offsets, mask],
-                    ));
-                }
-            }
-            loaded.extend((!group.is_store).then_some(parts));
-        }
-        loaded
-    }
-
-    /// Tests whether each pack's lanes follow one another in memory, and gathers only if not.
-    fn consecutive_or_gather(&mut self, job: &Job) -> Loaded {
-        let constants = || job.group.members.iter().map(|member| member.1);
-        let span = constants().max().unwrap() - constants().min().unwrap() + job.group.size;
-        let lanes = self.tile.lanes();
-        let offsets: Vec<_> =
-            (0..self.tile.items()).map(|item| (item % lanes) as i64 * span).collect();
-        let steps: Vec<_> = offsets[..lanes].iter().map(|&offset| offset as u64).collect();
-
-        let mut agree = self.out.int(Type::BOOL.with_lanes(lanes as u8), -1);
-        let mut starts = Parts::new();
-        for pack in self.tile.leaders(job.across) {
-            let [base, actual] = self.indexed(job.place, pack, 0);
-            let first = self.out.extract(actual, 0);
-            let wide = self.out.convert(Op::SExt, Elem::I64, first);
-            starts.push(self.out.binary(Op::PtrAdd, base, wide));
-            let first = self.out.shuffle(actual, actual, &vec![0; lanes]);
-            let steps = self.out.func.constant_lanes(self.out.ty(actual), &steps);
-            let expected = self.out.binary(Op::Add, first, steps);
-            let same = self.out.icmp(IntCmp::Eq, actual, expected);
-            agree = self.out.binary(Op::And, agree, same);
-        }
-        let agree = self.out.inst(Op::All, Type::BOOL, &[agree]);
-        let [fast, slow, after] = [(); 3].map(|()| self.out.func.add_block());
-        self.out.branch(agree, fast, slow);
-        let mut counts = vec![];
-        for side in [fast, slow] {
-            self.out.block = side;
-            let direct = (side == fast)
-                .then(|| self.through_windows(job, &offsets, Some(&starts)))
-                .flatten();
-            let loaded = direct.map_or_else(|| self.gather(job), |(_, loaded)| loaded);
-            self.out.jump(after, &loaded.iter().flatten().copied().collect::<Vec<_>>());
-            counts = loaded.iter().map(Parts::len).collect();
-        }
-        self.out.block = after;
-        let ty = self.moved_type(job.group);
-        counts
-            .into_iter()
-            .map(|count| (0..count).map(|_| self.out.func.add_param(after, ty)).collect())
-            .collect()
     }
 }
 

@@ -4,7 +4,9 @@
 mod atomics;
 mod memory;
 mod permute;
+mod scattered;
 mod serial;
+mod shortcut;
 mod values;
 mod windows;
 
@@ -218,6 +220,7 @@ impl Widener<'_, '_> {
                 }
             }
             &Exit::Branch(condition, ref edges) if route.splits => {
+                self.shortcut(block, condition, edges);
                 let mut sides = [Parts::new(), Parts::new()];
                 for (pack, &mask) in masks.iter().enumerate() {
                     let taken = self.vector(condition, pack);

@@ -13,6 +13,18 @@ pub type Pick = Option<(usize, usize)>;
 /// The sources have one type. Gives one vector for each list of picks.
 pub fn permute(out: &mut Builder, sources: &[Value], results: &[Vec<Pick>]) -> Vec<Value> {
     let room = results.iter().map(Vec::len).fold(out.ty(sources[0]).lanes.into(), usize::max);
+    // Short vectors are put side by side first, which often costs nothing but their loads.
+    let width = usize::from(out.ty(sources[0]).lanes);
+    if width > 1 && width < room && sources.len() > 2 && sources.len().is_multiple_of(room / width)
+    {
+        let joined = concatenate(out, sources.to_vec(), room);
+        let moved = |pick: &Pick| {
+            pick.map(|(source, lane)| (source * width / room, source * width % room + lane))
+        };
+        let results: Vec<_> =
+            results.iter().map(|picks| picks.iter().map(moved).collect()).collect();
+        return permute(out, &joined, &results);
+    }
     let mut halves = Vec::<Vec<Pick>>::new();
     let mut open = FxHashMap::<Vec<usize>, usize>::default();
     // The same picks, where a number past the sources' names a half.
@@ -43,6 +55,19 @@ pub fn permute(out: &mut Builder, sources: &[Value], results: &[Vec<Pick>]) -> V
         vectors.extend(permute(out, sources, &halves));
     }
     results.iter().map(|picks| shuffle(out, &vectors, picks)).collect()
+}
+
+/// Joins neighbours until they have `lanes` lanes.
+pub fn concatenate(out: &mut Builder, mut vectors: Vec<Value>, lanes: usize) -> Vec<Value> {
+    while let Some(width) = vectors
+        .first()
+        .map(|&first| out.ty(first).lanes)
+        .filter(|&width| usize::from(width) < lanes)
+    {
+        let both: Vec<_> = (0..2 * u64::from(width)).collect();
+        vectors = vectors.chunks(2).map(|pair| out.shuffle(pair[0], pair[1], &both)).collect();
+    }
+    vectors
 }
 
 fn sources_of(picks: &[Pick]) -> Vec<usize> {
