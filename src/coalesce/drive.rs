@@ -131,16 +131,15 @@ impl Driver<'_, '_> {
         let uniforms: Vec<_> =
             region.uniforms.iter().map(|kept| self.kept_once(kept.ty, kept.offset)).collect();
         let (body, zero) = (&Body::new(region), self.out.int(Type::I64, 0));
-        let Some(&Plan { tile, ref interior }) = plan else {
+        let Some(&Plan { tile, ref interior, by_columns }) = plan else {
             let position = self.position(Tile::ONE, [zero; 3], &uniforms);
             return self.emit(body, Tile::ONE, &position);
         };
         self.report.tiles.push(tile);
 
         let (geometry, pack) = (self.geometry, tile.with_packs([1, 1]));
-        let inner = interior.as_ref().map(|interior| Body::new(&interior.region));
-        let [width, height, depth] = tile.dims.map(|dim| self.extent[dim as usize]);
-        let [tile_width, tile_height, _] = tile.extent();
+        let inside = interior.as_ref().map(|interior| Body::new(&interior.region));
+
         let fits = |axis: usize| {
             geometry.span(tile.dims[axis]).is_none_or(|span| span >= tile.extent()[axis].into())
         };
@@ -157,13 +156,13 @@ impl Driver<'_, '_> {
             if any_tiles {
                 let mut admitted = this.is_whole(tile, at);
                 if let Some(interior) = interior {
-                    let inside = interior.admits(region, tile, &mut position, &mut this.out);
-                    admitted = this.out.binary(Op::And, admitted, inside);
+                    let is_clear = interior.admits(region, tile, &mut position, &mut this.out);
+                    admitted = this.out.binary(Op::And, admitted, is_clear);
                 }
                 let [whole, in_packs] = [(); 2].map(|()| this.out.func.add_block());
                 this.out.branch(admitted, whole, in_packs);
                 this.out.block = whole;
-                this.emit(inner.as_ref().unwrap_or(body), tile, &position);
+                this.emit(inside.as_ref().unwrap_or(body), tile, &position);
                 this.out.jump(after, &[]);
                 this.out.block = in_packs;
             }
@@ -183,9 +182,13 @@ impl Driver<'_, '_> {
             this.out.jump(after, &[]);
             this.out.block = after;
         };
-        self.repeat(zero, depth, 1, |this, z| {
-            this.repeat(zero, height, tile_height, |this, y| {
-                this.repeat(zero, width, tile_width, |this, x| run_tile(this, [x, y, z]));
+        let [outer, inner] = if by_columns { [0, 1] } else { [1, 0] };
+        let (ends, steps) = (tile.dims.map(|dim| self.extent[dim as usize]), tile.extent());
+        self.repeat(zero, ends[2], 1, |this, z| {
+            this.repeat(zero, ends[outer], steps[outer], |this, slow| {
+                this.repeat(zero, ends[inner], steps[inner], |this, fast| {
+                    run_tile(this, if by_columns { [slow, fast, z] } else { [fast, slow, z] });
+                });
             });
         });
     }

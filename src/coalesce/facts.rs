@@ -26,6 +26,8 @@ pub enum ArgFact {
     Unknown,
     /// The zero-extended bits of a scalar or a sampler.
     Bits(u64),
+    /// One of the kernel's [`tallies`](super::tallies), of which each thread has its own copy.
+    OwnTally,
     Image {
         channel_order: u32,
         channel_type: u32,

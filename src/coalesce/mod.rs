@@ -24,6 +24,7 @@ mod rewrite;
 mod schedule;
 mod shape;
 mod specialise;
+mod tallies;
 mod tile;
 mod walks;
 mod widen;
@@ -33,6 +34,7 @@ pub use constants::Constants;
 pub use facts::{ArgFact, Facts};
 pub use report::{AccessKind, Report};
 pub use specialise::{ignores_groups, specialise};
+pub use tallies::tallies;
 
 use crate::base::error::Result;
 use crate::ir::{Function, Module, Param};

@@ -33,6 +33,7 @@ pub fn specialise(func: &mut Function, module: &Module, facts: &Facts) -> bool {
     let small_groups =
         facts.local_size.is_some_and(|size| size.iter().product::<u32>() < SMALL_GROUP);
     let fused = ignores_groups(func, module) || (small_groups && !items_meet(func, module));
+    super::tallies::drop_locks(func, facts);
     let params = func.params().to_vec();
     let mut known = vec![];
     for (&param, fact) in params.iter().zip(&facts.args) {

@@ -2,7 +2,7 @@
 
 use crate::base::error::Result;
 use crate::base::settings::{self, Backend};
-use crate::coalesce::{self, Arena, Coalesced, Constants, Facts, Report, Target};
+use crate::coalesce::{self, Arena, ArgFact, Coalesced, Constants, Facts, Report, Target};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Function, Module};
 use crate::{jit, log, opt};
@@ -22,6 +22,8 @@ pub struct FlatKernel {
     /// Its functions are gone.
     pub module: Module,
     pub body: Function,
+    /// The arguments that it only counts in, with the sizes of their elements.
+    pub tallies: Vec<(usize, u32)>,
     constants: Arc<Constants>,
     ignores_groups: bool,
 }
@@ -36,6 +38,8 @@ pub struct Variant {
     pub granule: [u64; 3],
     /// A work-item's time is not bounded by the size of the code.
     pub has_long_loops: bool,
+    /// Those of the kernel's tallies of which each thread must be given its own copy.
+    pub tallies: Vec<(usize, u32)>,
     pub report: Report,
     arena: Arena,
     _constants: Arc<Constants>,
@@ -47,7 +51,8 @@ impl FlatKernel {
         module.functions.clear();
         let constants = Constants::new(&module.globals)?.into();
         let ignores_groups = coalesce::ignores_groups(&body, &module);
-        Ok(Self { module, body, constants, ignores_groups })
+        let tallies = coalesce::tallies(&body, &module);
+        Ok(Self { module, body, tallies, constants, ignores_groups })
     }
 
     /// Whether every variant is fused, and none depends on the local size.
@@ -155,11 +160,13 @@ pub fn compile_for(
         coalesced.elapsed(),
         report.summary(),
     );
+    let is_own = |&(index, _): &(usize, u32)| facts.args.get(index) == Some(&ArgFact::OwnTally);
     Ok(Variant {
         code,
         fused,
         granule,
         has_long_loops,
+        tallies: kernel.tallies.iter().copied().filter(is_own).collect(),
         report,
         arena,
         _constants: kernel.constants.clone(),

@@ -14,3 +14,4 @@ mod launches;
 mod objects;
 mod programs;
 mod shared;
+mod tallies;

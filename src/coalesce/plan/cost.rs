@@ -6,7 +6,7 @@ use crate::coalesce::counters::counters;
 use crate::coalesce::tile::{Across, X, Y};
 use crate::coalesce::widen::{Place, Source, is_regular};
 use crate::ir::loops::Loop;
-use crate::ir::{Block, Op, Value};
+use crate::ir::{Access, Block, Op, Space, Value};
 use rustc_hash::FxHashMap;
 
 /// How often code in this many loops is taken to run.
@@ -33,6 +33,8 @@ struct Level {
     pressure: Vec<ByAcross>,
     /// Lanes leave it one by one, so a larger tile waits longer for its last.
     uneven: bool,
+    /// The bytes that it loads from buffers.
+    loaded: ByAcross,
 }
 
 pub struct Model {
@@ -47,6 +49,17 @@ impl Model {
             levels: loops.map(|this| level(source, this)).collect(),
             registers: source.target.registers.into(),
         }
+    }
+
+    /// Whether tiles above one another share more of what their loops load than tiles side by side,
+    /// as those of a matrix product do.
+    pub fn rereads_columns(&self, packs: [u32; 2]) -> bool {
+        let loops = || self.levels.iter().filter(|level| level.frequency > 1.0);
+        let bytes = |across: Across, count: u32| {
+            f64::from(count)
+                * loops().map(|level| level.frequency * level.loaded[across as usize]).sum::<f64>()
+        };
+        bytes(X, packs[0]) > bytes(Y, packs[1]) + bytes(X | Y, packs[0] * packs[1])
     }
 
     pub fn cycles(&self, packs: [u32; 2]) -> f64 {
@@ -116,6 +129,14 @@ fn level(source: Source, this: Option<Loop>) -> Level {
         for &value in &func[block].insts {
             let (across, work, latency) = instruction(source, value);
             level.work[across as usize] += work;
+            if matches!(func[value].op, Op::Load(access) if is_buffer(access)) {
+                let lanes = if analysis.shape(func, value).offsets.is_some() {
+                    1
+                } else {
+                    analysis.shapes.tile.lanes()
+                };
+                level.loaded[across as usize] += f64::from(func[value].ty.bytes()) * lanes as f64;
+            }
             if func[value].op == Op::Prefetch {
                 level.latency = level.latency.max(FAR_LATENCY);
             }
@@ -127,6 +148,10 @@ fn level(source: Source, this: Option<Loop>) -> Level {
     }
     level.pressure = pressure(source, blocks, this.is_some(), is_own);
     level
+}
+
+fn is_buffer(access: Access) -> bool {
+    matches!(access.space, Space::Global | Space::Constant)
 }
 
 fn latest(
@@ -171,7 +196,9 @@ fn instruction(source: Source, value: Value) -> (Across, f64, f64) {
                     .collect();
                 windows.dedup();
                 let consecutive = lanes == 1.0 || offsets[1] == 0 || offsets[1] == i64::from(size);
-                windows.len() as f64 * if consecutive { 0.5 } else { 1.0 }
+                // A vector from a buffer often straddles lines, or comes from the second cache.
+                let is_near = lanes == 1.0 || offsets[1] == 0 || !is_buffer(access);
+                windows.len() as f64 * if consecutive && is_near { 0.5 } else { 1.0 }
             }
             None if place.values().all(|value| is_regular(source, value)) => 0.75 * lanes,
             None => 1.3 * lanes,

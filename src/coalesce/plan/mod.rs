@@ -17,7 +17,7 @@ use crate::ir::{AtomicOp, Function, Op, Query};
 use cost::Model;
 
 /// The most packs in a tile, and the most instructions that they may add up to.
-const MAX_PACKS: u32 = 8;
+const MAX_PACKS: u32 = 16;
 const MAX_INSTRUCTIONS: usize = 6000;
 /// The private memory of a tile should stay in the second-level cache.
 const MAX_TILE_BYTES: u64 = 256 << 10;
@@ -28,6 +28,8 @@ const UNKNOWN_SPAN: u64 = 1000;
 pub struct Plan {
     pub tile: Tile,
     pub interior: Option<Interior>,
+    /// Tiles follow one another along y first.
+    pub by_columns: bool,
 }
 
 impl Plan {
@@ -39,12 +41,13 @@ impl Plan {
         target: Target,
     ) -> Self {
         if target.lanes == 1 {
-            return Self { tile: pack, interior: None };
+            return Self { tile: pack, interior: None, by_columns: false };
         }
         let interior = Interior::of(region, pack, geometry);
         let usual = interior.as_ref().map_or(region, |interior| &interior.region);
-        let tile = choose_tile(usual, interior.is_some(), pack, geometry, bytes_per_item, target);
-        Self { tile, interior: interior.filter(|_| tile.items() > 1) }
+        let (tile, by_columns) =
+            choose_tile(usual, interior.is_some(), pack, geometry, bytes_per_item, target);
+        Self { tile, interior: interior.filter(|_| tile.items() > 1), by_columns }
     }
 }
 
@@ -158,7 +161,7 @@ pub fn examine<T>(
 }
 
 /// Several packs at once hide latency and share what is the same in their rows or columns, until
-/// the registers run out.
+/// the registers run out. Also gives [`Plan::by_columns`].
 fn choose_tile(
     region: &Region,
     has_edges: bool,
@@ -166,7 +169,7 @@ fn choose_tile(
     geometry: Geometry,
     bytes_per_item: u64,
     target: Target,
-) -> Tile {
+) -> (Tile, bool) {
     let span = |axis: usize| geometry.span(pack.dims[axis]);
     let size = instructions(&region.func).count();
     let asks_y = instructions(&region.func)
@@ -191,7 +194,7 @@ fn choose_tile(
         .filter(allowed)
         .collect();
     if tiles.len() < 2 {
-        return pack;
+        return (pack, false);
     }
     tiles.sort_by_key(|tile| tile.pack_count());
 
@@ -218,7 +221,8 @@ fn choose_tile(
     };
     let best = cheapest(tiles.into_iter().map(|tile| (tile, per_pack(tile))));
     // Packs of one lane have no masks.
-    if pack.lanes() == 1 && analyse(best).has_splits(order) { pack } else { best }
+    let tile = if pack.lanes() == 1 && analyse(best).has_splits(order) { pack } else { best };
+    (tile, geometry.fused && probe.packs[1] > 1 && model.rereads_columns(tile.packs))
 }
 
 /// A later choice must be clearly better: it is the longer or the less usual code.

@@ -33,14 +33,16 @@ impl Widener<'_, '_> {
 
     /// Runs `body` with the number of each lane that is on, in rising order.
     pub(super) fn each_lane(&mut self, mask: Value, mut body: impl FnMut(&mut Self, Value)) {
-        if self.is_all_on(mask) {
-            for lane in 0..self.lanes() {
-                let lane = self.out.int(Type::I64, lane.into());
-                body(self, lane);
-            }
-            return;
+        let [all, some, again, after] = [(); 4].map(|()| self.out.func.add_block());
+        let is_full = self.out.inst(Op::All, Type::BOOL, &[mask]);
+        self.out.branch(is_full, all, some);
+        self.out.block = all;
+        for lane in 0..self.lanes() {
+            let lane = self.out.int(Type::I64, lane.into());
+            body(self, lane);
         }
-        let [again, after] = [(); 2].map(|()| self.out.func.add_block());
+        self.out.jump(after, &[]);
+        self.out.block = some;
         let go_on = |this: &mut Self, bits: Value| {
             let any = this.out.icmp_const(IntCmp::Ne, bits, 0);
             let edge = Edge { to: again, args: [bits][..].into() };

@@ -4,6 +4,7 @@
 mod deal;
 mod describe;
 mod direct;
+mod tally;
 mod tiling;
 
 pub use direct::run_on;
@@ -111,6 +112,7 @@ pub fn default_group(executable: &Executable, size: [u64; 3]) -> Result<[u64; 3]
 }
 
 /// A launch, or a part of one whose groups all have the same size.
+#[derive(Clone, Copy)]
 struct Launch<'a> {
     name: &'a str,
     kernel: &'a Lowered,
@@ -125,7 +127,8 @@ struct Launch<'a> {
 
 impl Launch<'_> {
     fn run(&self) -> Result<()> {
-        let facts = describe::facts(self);
+        let mut facts = describe::facts(self);
+        tally::offer(self, &mut facts);
         let group_items = if self.kernel.ignores_groups { 1 } else { self.local.iter().product() };
         let first = self.kernel.select(&facts, self.region.items().div_ceil(group_items))?;
         let tiling = self.tiling(&first, self.region);
@@ -222,13 +225,16 @@ impl Launch<'_> {
             unbounded: variant.has_long_loops,
             row: tiling.counts[0],
         };
+        let tallies = tally::Tallies::new(self, variant);
         let run = |tiles| {
             let mut arena = Arena::new(block.arena_size)?;
-            tiling
-                .regions(tiles)
-                .try_for_each(|region| self.run_region(variant, &block, &mut arena, region))
+            tallies.with_own(&block, |launch, block| {
+                let mut regions = tiling.regions(tiles);
+                regions.try_for_each(|region| launch.run_region(variant, block, &mut arena, region))
+            })
         };
         let outcome = deal::deal(&plan, run, watcher)?;
+        tallies.add_up();
         Ok((outcome.done, outcome.pace / items))
     }
 
