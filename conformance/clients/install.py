@@ -102,6 +102,11 @@ OPENCV = Installation(
 TINYGRAD = Installation("tinygrad", pip("'tinygrad==0.14.*' numpy"))
 CRATES = Installation(
     "crates",
-    "cargo build --examples --manifest-path crates/Cargo.toml --target-dir target",
-    ("crates/Cargo.toml", "crates/examples/ocl.rs", "crates/examples/opencl3.rs"),
+    "cargo build --locked --examples --manifest-path crates/Cargo.toml --target-dir target",
+    (
+        "crates/Cargo.toml",
+        "crates/Cargo.lock",
+        "crates/examples/ocl.rs",
+        "crates/examples/opencl3.rs",
+    ),
 )

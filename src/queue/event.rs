@@ -9,6 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pool;
 use crate::runtime::callback;
 use crate::runtime::context::Context;
+use crate::runtime::executable;
 use crate::runtime::header::Header;
 use crate::runtime::machine;
 use crate::{ensure, log};
@@ -287,7 +288,14 @@ impl Event {
         drop(state);
         due.into_iter().for_each(|(trigger, observer)| self.tell(trigger, observer));
         self.stamp(1);
-        let Err(error) = Error::catching(work) else { return CL_COMPLETE };
+        let before = executable::time_preparing();
+        let outcome = Error::catching(work);
+        // A kernel starts when it has code: hosts tune by its time, and refuse one that seems slow.
+        let delay = executable::time_preparing() - before;
+        if !delay.is_zero() {
+            self.times[1].fetch_add(delay.as_nanos() as u64, Relaxed);
+        }
+        let Err(error) = outcome else { return CL_COMPLETE };
         log!("a command failed: {error}");
         self.context().notify(error.reason.clone());
         let status = error.code;

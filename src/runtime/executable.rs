@@ -13,6 +13,7 @@ use crate::log;
 use crate::opt::estimate::{Estimator, Work};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -31,6 +32,22 @@ const STEADY_LAUNCHES: u32 = 4;
 const STEADY_FACTOR: u32 = 8;
 /// With fewer pieces of work, trying quick code on one long piece could lose more than compiling.
 const FEW_PIECES: u64 = 32;
+
+thread_local! {
+    static PREPARING: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// How long this thread has been compiling before its launches could start, in all.
+pub fn time_preparing() -> Duration {
+    PREPARING.get()
+}
+
+fn prepare<T>(work: impl FnOnce() -> T) -> T {
+    let began = Instant::now();
+    let result = work();
+    PREPARING.set(PREPARING.get() + began.elapsed());
+    result
+}
 
 /// Shared by all kernel objects of one kernel of a built program.
 pub struct Executable {
@@ -52,7 +69,9 @@ impl Executable {
     /// Call it, and the methods of its result, on a deep stack.
     pub fn lowered(&self) -> Result<&Lowered> {
         let lower = || Ok(Lowered::new(FlatKernel::new((self.lower)()?)?));
-        self.lowered.get_or_init(lower).as_ref().map_err(Error::clone)
+        let lowered =
+            self.lowered.get().unwrap_or_else(|| prepare(|| self.lowered.get_or_init(lower)));
+        lowered.as_ref().map_err(Error::clone)
     }
 }
 
@@ -134,7 +153,7 @@ impl Lowered {
         let quick = match variants.best(launch) {
             Some(fast) if fast.tier == Tier::Fast => return Ok(self.refine(&mut variants, fast)),
             _ if settings::get().backend.is_some() => {
-                return self.add_fast(&mut variants, launch.clone());
+                return prepare(|| self.add_fast(&mut variants, launch.clone()));
             }
             quick => quick,
         };
@@ -148,10 +167,11 @@ impl Lowered {
         let wanted = earned.or_else(|| {
             self.starts_fast(&variants, quick.as_deref(), launch, pieces).then(|| launch.clone())
         });
-        match wanted.and_then(|facts| self.try_fast(&mut variants, facts)).or(quick) {
+        match wanted.and_then(|facts| prepare(|| self.try_fast(&mut variants, facts))).or(quick) {
             Some(chosen) => Ok(chosen),
             None => {
-                self.add(&mut variants, specialise::essential(launch, &self.params), Tier::Quick)
+                let facts = specialise::essential(launch, &self.params);
+                prepare(|| self.add(&mut variants, facts, Tier::Quick))
             }
         }
     }
@@ -233,7 +253,7 @@ impl Lowered {
             && specialise::count(&steady) > fast.rank.1
         {
             variants.fast_count += 1;
-            variants.fast_failed = self.add(variants, steady, Tier::Fast).is_err();
+            variants.fast_failed = prepare(|| self.add(variants, steady, Tier::Fast)).is_err();
         }
         drop(usage);
         fast
@@ -296,5 +316,63 @@ impl Usage {
     fn restart(&mut self) -> Option<Facts> {
         (self.launches, self.spent) = (0, Duration::ZERO);
         self.steady.take()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Space, Type, text};
+
+    /// A kernel whose loop ends at `bound`: its argument v1, or v2, which it loads.
+    fn counting_to(bound: &str) -> Lowered {
+        let func = text::parse(&format!(
+            "b0(v0: i64, v1: i32): v2: i32 = load.global v0; jump b1(0:i32)
+             b1(v3: i32): store.global.volatile v0, v3; v4 = add v3, 1; v5 = icmp.lts v4, {bound}
+             branch v5, b1(v4), b2
+             b2: return"
+        ));
+        let params = [Param::Buffer(Space::Global), Param::Value(Type::I32)];
+        let params = params.map(|param| (String::new(), param)).into();
+        let mut functions = cranelift_entity::PrimaryMap::new();
+        let kernel = functions.push(func);
+        let module = Module { functions, globals: <_>::default(), kernel, params, files: vec![] };
+        Lowered::new(FlatKernel::new(module).unwrap())
+    }
+
+    fn launch(items: u64, count: u64) -> Facts {
+        let args = vec![ArgFact::Unknown, ArgFact::Bits(count)];
+        Facts { global_size: Some([items, 1, 1]), args, ..Facts::default() }
+    }
+
+    fn tiers(kernel: &Lowered) -> Vec<Tier> {
+        kernel.variants.lock().all.iter().map(|compiled| compiled.tier).collect()
+    }
+
+    #[test]
+    fn the_first_launch_compiles_one_tier_by_its_work() {
+        for (bound, items, count, tier) in [
+            ("v1", 4, 100, Tier::Quick),
+            ("v1", 4, 1 << 30, Tier::Fast),
+            ("v1", 1 << 28, 100, Tier::Fast),
+            ("v2", 4, 0, Tier::Fast),
+            ("v2", 4096, 0, Tier::Quick),
+        ] {
+            let kernel = counting_to(bound);
+            kernel.select(&launch(items, count), items).unwrap();
+            let tier = if settings::get().backend.is_some() { Tier::Fast } else { tier };
+            assert_eq!(tiers(&kernel), [tier], "{items} work-items count to {bound} ({count})");
+        }
+    }
+
+    #[test]
+    fn light_launches_earn_fast_code_once_however_an_argument_changes() {
+        let kernel = counting_to("v1");
+        for count in 0..1000 {
+            let facts = launch(64, count);
+            let chosen = kernel.select(&facts, 64).unwrap();
+            kernel.record(&chosen, facts, Duration::from_micros(100), 1.0);
+        }
+        assert!(matches!(tiers(&kernel)[..], [_, Tier::Fast]));
     }
 }

@@ -121,6 +121,21 @@ fn profiles_are_in_order_on_the_device_timer() {
 }
 
 #[test]
+fn a_kernel_starts_after_its_compilation() {
+    let queue = Queue::with_flags(CL_QUEUE_PROFILING_ENABLE);
+    let body = "x = x * x + (x >> 3);".repeat(2000);
+    let source = format!("kernel void k(global uint *o) {{ uint x = *o; {body} *o = x; }}");
+    let out = queue.buffer(&[5u32]);
+    let kernel = queue.build(source, "").kernel("k", &[&out]);
+    let event = queue.queue.enqueue(&kernel, &[1], None, &[]).unwrap();
+    event.wait();
+    let [queued, started, ended] =
+        [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END]
+            .map(|name| info!(u64, clGetEventProfilingInfo(event.0, name))[0]);
+    assert!(ended - started < started - queued);
+}
+
+#[test]
 fn a_fault_fails_its_event_and_names_the_kernel_and_line() {
     let (context, heard) = Context::with_listener();
     let queue = Queue { queue: context.queue(0), context };

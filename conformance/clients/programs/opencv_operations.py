@@ -10,6 +10,8 @@ from typing import Any
 import cv2  # type: ignore[import-not-found]
 import numpy as np
 
+REPEATS = int(sys.argv[1]) if sys.argv[1:] else 3
+
 random = np.random.default_rng(1)
 COLOUR = cv2.GaussianBlur(random.integers(0, 256, (720, 1280, 3), np.uint8), (5, 5), 0)
 GREY = cv2.cvtColor(COLOUR, cv2.COLOR_BGR2GRAY)
@@ -57,7 +59,7 @@ def main() -> None:
     for name, (array, operation, tolerance) in OPERATIONS.items():
         image, before = cv2.UMat(array), launches.value
         times = []
-        for _ in range(3):
+        for _ in range(REPEATS):
             began = time.perf_counter()
             result = fetch(operation(image))
             times.append(1e3 * (time.perf_counter() - began))
