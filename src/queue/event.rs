@@ -172,6 +172,7 @@ impl Event {
             self.take_over(&awaited);
             std::thread::yield_now();
         }
+        pool::serve_until(is_done);
         if !is_done() {
             let mut state = self.state.lock();
             while !is_done() {

@@ -53,6 +53,11 @@ fn any_number_of_threads_gives_the_same_result() {
 }
 
 #[test]
+fn a_callback_that_blocks_the_only_worker_does_not_hang() {
+    run("a_callback_may_block", &[("LANECL_THREADS", "1")]);
+}
+
+#[test]
 fn only_the_lenient_mode_takes_the_habits_of_gpu_hosts() {
     assert_eq!(run("gpu_habits", &[("LANECL_LENIENT", "0")]), "-1 -37\n");
     assert_eq!(run("gpu_habits", &[("LANECL_LENIENT", "1")]), "0 0\n");

@@ -25,8 +25,7 @@ pub(super) fn watch() {
 }
 
 extern "C" fn let_work_end() {
-    let is_ours = |pool: &Pool| pool.threads.as_ref()?.current_thread_index();
-    let Some(pool) = Pool::started().filter(|pool| is_ours(pool).is_none()) else { return };
+    let Some(pool) = Pool::started().filter(|pool| !pool.owns_this_thread()) else { return };
     let began = Instant::now();
     while !pool.is_idle() && began.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_micros(100));

@@ -42,6 +42,18 @@ pub fn withdraw(key: usize) {
     drop(Pool::started().and_then(|pool| pool.tasks.0.withdraw(key)));
 }
 
+/// On a thread of the pool, runs tasks until `is_done`: it may be waiting for one that no other
+/// thread is left to take. Elsewhere, returns at once.
+pub fn serve_until(is_done: impl Fn() -> bool) {
+    let Some(pool) = Pool::started().filter(|pool| pool.owns_this_thread()) else { return };
+    while !is_done() {
+        match pool.tasks.0.take_due() {
+            Some(task) => task(),
+            None => std::thread::sleep(LINGER),
+        }
+    }
+}
+
 /// Runs `lead` here, while up to `helpers` idle threads each run `help` with a number from 1 to
 /// `helpers`. None need come, so `lead` must be able to do all the work; once any of them returns,
 /// no other starts. Returns when all have.
@@ -182,6 +194,10 @@ impl Pool {
             linger(|| has_team() || tasks.now() >= due);
         }
         has_team() || tasks.is_due()
+    }
+
+    fn owns_this_thread(&self) -> bool {
+        self.threads.as_ref().is_some_and(|threads| threads.current_thread_index().is_some())
     }
 
     fn is_idle(&self) -> bool {

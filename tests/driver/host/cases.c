@@ -4,6 +4,7 @@
 #include "opencl.h"
 #include <fenv.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -221,6 +222,30 @@ static void uneven_groups_all_run(void) {
     CHECK(result(job) == 10 * 64 * 4 * (63 + 1000));
 }
 
+static Job other;
+static sem_t called_back;
+
+/* The read waits for a kernel on another queue, which only the pool runs. */
+static void wait_in_callback(handle event, int status, void *job) {
+    handle done;
+    launch(other, 1);
+    OK(clEnqueueBarrierWithWaitList(other.queue, 0, NULL, &done));
+    OK(clEnqueueBarrierWithWaitList(((Job *)job)->queue, 1, &done, NULL));
+    CHECK(result(*(Job *)job) == 2);
+    OK(sem_post(&called_back));
+}
+
+static void a_callback_may_block(void) {
+    Job job = prepare(ADD);
+    handle gate = clCreateUserEvent(context, NULL), done;
+    other = prepare(ADD);
+    OK(sem_init(&called_back, 0, 0) | clEnqueueBarrierWithWaitList(job.queue, 1, &gate, NULL));
+    OK(clEnqueueBarrierWithWaitList(launch(job, 1).queue, 0, NULL, &done));
+    OK(clSetEventCallback(done, 0, wait_in_callback, &job));
+    OK(clSetUserEventStatus(gate, 0));
+    OK(sem_wait(&called_back));
+}
+
 static void gpu_habits(void) {
     int found = clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, NULL), created;
     clCreateBuffer(context, 0, sizeof found, &found, &created);
@@ -247,6 +272,7 @@ int main(int argc, char **argv) {
     CASE(idle_threads_sleep)
     CASE(memory_stays_flat)
     CASE(uneven_groups_all_run)
+    CASE(a_callback_may_block)
     CASE(gpu_habits)
     return 2;
 }

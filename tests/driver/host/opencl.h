@@ -25,6 +25,10 @@ int clEnqueueNDRangeKernel(handle, handle, unsigned, const size_t *, const size_
                            unsigned, const handle *, handle *);
 int clEnqueueReadBuffer(handle, handle, unsigned, size_t, size_t, void *, unsigned, const handle *,
                         handle *);
+handle clCreateUserEvent(handle, int *);
+int clSetUserEventStatus(handle, int);
+int clSetEventCallback(handle, int, void (*)(handle, int, void *), void *);
+int clEnqueueBarrierWithWaitList(handle, unsigned, const handle *, handle *);
 int clFinish(handle);
 int clReleaseCommandQueue(handle);
 int clReleaseEvent(handle);
