@@ -11,7 +11,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-/// Less work than this many nanoseconds stays on one thread.
+/// Less work than this many nanoseconds stays on one thread, and each thread gets half as much.
 const SOLO: f64 = 10_000.0;
 /// The nanoseconds that a chunk aims for, and the least that one is cut down to near the end.
 const CHUNK: f64 = 50_000.0;
@@ -49,13 +49,19 @@ pub fn deal(
 ) -> Result<Outcome> {
     let (began, watched) = (Instant::now(), watcher.is_some());
     let predicted = plan.pace.map(|pace| pace * plan.count as f64);
-    if plan.count == 1 || predicted.is_some_and(|time| time < SOLO) || plan.threads == 1 && !watched
-    {
+    // The data may keep a loop going for far longer than it did last time.
+    let is_doubtful = plan.unbounded && predicted.is_some_and(|time| time < SOLO);
+    let worthwhile = match predicted.filter(|_| !plan.unbounded) {
+        Some(time) => (2.0 * time / SOLO) as u64,
+        None => u64::MAX,
+    };
+    let threads = (plan.threads as u64).min(plan.count).min(worthwhile);
+    if plan.count == 1 || worthwhile < 2 || threads == 1 && !watched {
         run(0..plan.count)?;
         return Ok(Outcome { done: plan.count, pace: nanoseconds(began) / plan.count as f64 });
     }
-    let threads = (plan.threads as u64).min(plan.count);
-    let share_count = if watched { 1 } else { threads };
+    let starts_alone = is_doubtful || plan.pace.is_none() && !plan.unbounded;
+    let share_count = if watched || is_doubtful { 1 } else { threads };
     let length = whole_rows(plan.count / share_count, plan.row);
     let share = |index| {
         let end = if index + 1 == share_count { plan.count } else { (index + 1) * length };
@@ -71,6 +77,9 @@ pub fn deal(
         error: Mutex::new(None),
     };
     let mut leader = Hand::new(plan.pace);
+    if is_doubtful {
+        leader.most = plan.count.div_ceil(4 * threads);
+    }
     let mut watch = |hand: &Hand| {
         if let Some(watcher) = &mut watcher
             && hand.is_reliable()
@@ -80,7 +89,7 @@ pub fn deal(
         }
     };
     let mut is_left = true;
-    if plan.pace.is_none() && !plan.unbounded {
+    if starts_alone {
         is_left = table.work(0, &mut leader, |hand| hand.spent < SOLO);
     }
     if is_left {
@@ -262,6 +271,22 @@ mod tests {
         };
         deal(&Plan { pace: Some(5.0), ..plan(64) }, run, None).unwrap();
         assert_eq!(*chunks.lock(), [(0..64, std::thread::current().id())]);
+    }
+
+    #[test]
+    fn work_that_was_tiny_last_time_gets_help_when_it_is_not() {
+        let (leader, helped) = (std::thread::current().id(), AtomicBool::new(false));
+        let run = |tiles: Range<u64>| {
+            helped.fetch_or(std::thread::current().id() != leader, Relaxed);
+            std::thread::sleep(Duration::from_millis(1));
+            let began = Instant::now();
+            while tiles.start > 0 && !helped.load(Relaxed) && began.elapsed().as_secs() < 5 {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            Ok(())
+        };
+        deal(&Plan { pace: Some(5.0), unbounded: true, ..plan(64) }, run, None).unwrap();
+        assert!(helped.into_inner());
     }
 
     #[test]
