@@ -19,7 +19,7 @@ CTS_SUITES: dict[str, list[str]] = {
             "atomics", "geometrics", "device_partition", "mem_host_flags", "multiples",
             "allocations", "relationals", "commonfns", "contractions", "cl_get_info",
             "kernel_image_methods", "cl_copy_images", "cl_fill_images", "cl_read_write_images",
-            "samplerless_reads", "image_streams",
+            "samplerless_reads", "image_streams", "svm", "device_timer", "non_uniform_work_group",
         )
     },
     "image_streams_linear": ["image_streams", "CL_FILTER_LINEAR"],
