@@ -19,8 +19,21 @@ const FLOATING_POINT: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_ROUND_TO_ZERO
     | CL_FP_ROUND_TO_INF
     | CL_FP_FMA;
-const ATOMICS: cl_device_atomic_capabilities =
-    CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
+const ATOMICS: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED
+    | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
+    | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+    | CL_DEVICE_ATOMIC_SCOPE_DEVICE
+    | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+const DOT_PRODUCT_ACCELERATION_PACKED: cl_device_info =
+    CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR;
+
+// The queries of `cl_ext_float_atomics`, which `opencl-sys` lacks.
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+/// Load and store, add, and min and max: in global memory, and from bit 16 in local memory.
+const FLOAT_ATOMICS: u64 = 0b111 << 16 | 0b111;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn clGetDeviceInfo(
@@ -66,6 +79,8 @@ fn number(device: &Arc<Device>, name: cl_device_info) -> Option<cl_uint> {
             lanes(2).min(16)
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_INT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => lanes(4),
@@ -88,8 +103,6 @@ fn number(device: &Arc<Device>, name: cl_device_info) -> Option<cl_uint> {
         CL_DEVICE_MAX_SAMPLERS => MAX_SAMPLERS,
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => 1,
         CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
@@ -124,14 +137,20 @@ fn wide_number(name: cl_device_info) -> Option<u64> {
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => MAX_IMAGE_BUFFER_TEXELS,
         CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => MAX_IMAGE_LAYERS,
         CL_DEVICE_SINGLE_FP_CONFIG => FLOATING_POINT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-        CL_DEVICE_DOUBLE_FP_CONFIG => FLOATING_POINT,
+        CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => FLOATING_POINT,
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1,
         CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL,
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => HOST_QUEUE_FLAGS,
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ATOMICS,
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => ATOMICS | CL_DEVICE_ATOMIC_ORDER_ACQ_REL,
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM,
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT
+        | CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => FLOAT_ATOMICS,
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => {
+            CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
+                | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR
+        }
         CL_DEVICE_SVM_CAPABILITIES => super::shared::capabilities(),
-        CL_DEVICE_HALF_FP_CONFIG
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
@@ -186,6 +205,9 @@ fn structured(device: &Device, name: cl_device_info, answer: Answer) -> Result<(
         CL_DEVICE_UUID_KHR => answer.value(uuid(CL_DEVICE_NAME)),
         CL_DRIVER_UUID_KHR => answer.value(uuid(CL_DRIVER_VERSION)),
         CL_DEVICE_LUID_KHR => answer.value([0u8; 8]),
+        // No form has an instruction of its own.
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
+        | DOT_PRODUCT_ACCELERATION_PACKED => answer.value([CL_FALSE; 6]),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => answer.list(&[MAX_GROUP_SIZE; 3]),
         CL_DEVICE_PARTITION_PROPERTIES if device.compute_units == 1 => answer.value(0isize),
         CL_DEVICE_PARTITION_PROPERTIES => {
@@ -193,7 +215,10 @@ fn structured(device: &Device, name: cl_device_info, answer: Answer) -> Result<(
         }
         CL_DEVICE_PARTITION_TYPE if device.parent.is_none() => answer.value(0isize),
         CL_DEVICE_PARTITION_TYPE => answer.list(&device.partition),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => answer.list(&with_versions(&extensions(), 1)),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+            let row = |name| name_version(name, make_version(extension_version(name), 0, 0));
+            answer.list(&extensions().into_iter().map(row).collect::<Vec<_>>())
+        }
         CL_DEVICE_OPENCL_C_FEATURES => answer.list(&with_versions(FEATURES, 3)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let row = |number: &u32| {

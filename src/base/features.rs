@@ -1,15 +1,19 @@
 //! What the device offers. The API's answers and the language's macros both come from here.
 
-/// Each has version 1.0.0 and is a macro in OpenCL C.
+/// Each is a macro in OpenCL C.
 pub const EXTENSIONS: &[&str] = &[
+    "cl_ext_float_atomics",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
     "cl_khr_image2d_from_buffer",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_integer_dot_product",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
 ];
@@ -23,12 +27,31 @@ pub const PLATFORM_EXTENSIONS: &[&str] = &[
     "cl_khr_suggested_local_work_size",
 ];
 
+/// The major version of an extension.
+pub fn extension_version(name: &str) -> u32 {
+    if name == "cl_khr_integer_dot_product" { 2 } else { 1 }
+}
+
 /// The optional features of OpenCL C 3.0. Each has version 3.0.0 and is a macro from 3.0 on.
 pub const FEATURES: &[&str] = &[
     "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max",
+    "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max",
+    "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max",
+    "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
     "__opencl_c_fp64",
     "__opencl_c_images",
     "__opencl_c_int64",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
     "__opencl_c_read_write_images",
 ];
 

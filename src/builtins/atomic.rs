@@ -1,13 +1,17 @@
 //! Atomic functions: the relaxed ones of OpenCL C 1.x, and those of 3.0 with orders and scopes.
 
 use super::emit::Call;
+use super::library::Library;
 use super::table::Body::Emit;
 use super::table::{Builtin, builtin};
 use super::types::Scalar::{self, Double, Float, Int, Long, UInt, ULong};
 use super::types::{FIXED, Pointee, Pointer, Ty};
 use crate::ir::{Access, AtomicOp, IntCmp, Op, Order, Scope, Space, Type, Value};
 
+static STORES: Library = Library::new(&[include_str!("library/store.cl")]);
+
 const WORDS: &[Scalar] = &[Int, UInt, Long, ULong];
+const REALS: &[Scalar] = &[Float, Double];
 const VALUES: &[Scalar] = &[Int, UInt, Long, ULong, Float, Double];
 
 const fn row(
@@ -40,7 +44,7 @@ macro_rules! updates {
         )*]
     };
     ($signed:ident $unsigned:ident) => {
-        |c| update(c, c.by_sign(AtomicOp::$signed, AtomicOp::$unsigned), &[c.args[1]], 2)
+        |c| combine(c, c.by_sign(AtomicOp::$signed, AtomicOp::$unsigned))
     };
 }
 
@@ -55,6 +59,14 @@ pub(super) const UPDATES: &[Builtin] = updates![
 ];
 
 pub(super) const ROWS: &[Builtin] = &[
+    row("atomic_fetch_add", FETCH, REALS, |c| combine(c, AtomicOp::FAdd)),
+    row("atomic_fetch_add_explicit", FETCH_EXPLICIT, REALS, |c| combine(c, AtomicOp::FAdd)),
+    row("atomic_fetch_sub", FETCH, REALS, subtract_real),
+    row("atomic_fetch_sub_explicit", FETCH_EXPLICIT, REALS, subtract_real),
+    row("atomic_fetch_min", FETCH, REALS, |c| combine(c, AtomicOp::FMin)),
+    row("atomic_fetch_min_explicit", FETCH_EXPLICIT, REALS, |c| combine(c, AtomicOp::FMin)),
+    row("atomic_fetch_max", FETCH, REALS, |c| combine(c, AtomicOp::FMax)),
+    row("atomic_fetch_max_explicit", FETCH_EXPLICIT, REALS, |c| combine(c, AtomicOp::FMax)),
     row("atomic_inc", "S(*S)", WORDS, |c| count(c, AtomicOp::Add)),
     row("atom_inc", "S(*S)", WORDS, |c| count(c, AtomicOp::Add)),
     row("atomic_dec", "S(*S)", WORDS, |c| count(c, AtomicOp::Sub)),
@@ -124,8 +136,17 @@ fn count(c: &mut Call, op: AtomicOp) -> Value {
     update(c, op, &[one], 1)
 }
 
+fn combine(c: &mut Call, op: AtomicOp) -> Value {
+    update(c, op, &[c.args[1]], 2)
+}
+
 fn exchange(c: &mut Call) -> Value {
-    update(c, AtomicOp::Exchange, &[c.args[1]], 2)
+    combine(c, AtomicOp::Exchange)
+}
+
+fn subtract_real(c: &mut Call) -> Value {
+    let negated = c.b.unary(Op::FNeg, c.args[1]);
+    update(c, AtomicOp::FAdd, &[negated], 2)
 }
 
 fn compare_with_value(c: &mut Call) -> Value {
@@ -136,9 +157,16 @@ fn compare_with_memory(c: &mut Call) -> Value {
     let access = c.access(1, c.ty().bytes());
     let expected = c.b.load(c.ty(), access, c.args[1]);
     let old = update(c, AtomicOp::CompareExchange, &[expected, c.args[2]], 3);
-    c.b.store(access, c.args[1], old);
-    let [old, expected] = [old, expected].map(|value| c.b.bitcast(c.ty().as_int(), value));
-    c.b.icmp(IntCmp::Eq, old, expected)
+    let [found, wanted] = [old, expected].map(|value| c.b.bitcast(c.ty().as_int(), value));
+    let success = c.b.icmp(IntCmp::Eq, found, wanted);
+    if access.space == Space::Private {
+        c.b.store(access, c.args[1], old);
+    } else {
+        // Success may have handed the expected value's memory to another work-item.
+        let name = if access.space == Space::Local { "unless_local" } else { "unless_global" };
+        c.library(&STORES, name, Type::VOID, &[success, c.args[1], old]);
+    }
+    success
 }
 
 fn initialise(c: &mut Call) -> Value {

@@ -7,15 +7,15 @@ use super::types::FLOATS;
 use crate::ir::{FloatCmp, Op, Value};
 
 pub(super) const ROWS: &[Builtin] = &[
-    builtin("min", "T(T,T) T(T,S)", FLOATS, Emit(|c| first_unless(c, Op::FMin))),
-    builtin("max", "T(T,T) T(T,S)", FLOATS, Emit(|c| first_unless(c, Op::FMax))),
-    builtin("clamp", "T(T,T,T) T(T,S,S)", FLOATS, Emit(clamp)),
-    builtin("degrees", "T(T)", FLOATS, Emit(|c| scale(c, 1f64.to_degrees()))),
-    builtin("radians", "T(T)", FLOATS, Emit(|c| scale(c, 1f64.to_radians()))),
-    builtin("mix", "T(T,T,T) T(T,T,S)", FLOATS, Emit(mix)),
-    builtin("step", "T(T,T) T(S,T)", FLOATS, Emit(step)),
-    builtin("smoothstep", "T(T,T,T) T(S,S,T)", FLOATS, Emit(smoothstep)),
-    builtin("sign", "T(T)", FLOATS, Emit(sign)),
+    builtin("min", "T(T,T) T(T,S)", FLOATS, Emit(|c| first_unless(c, Op::FMin))).in_float(),
+    builtin("max", "T(T,T) T(T,S)", FLOATS, Emit(|c| first_unless(c, Op::FMax))).in_float(),
+    builtin("clamp", "T(T,T,T) T(T,S,S)", FLOATS, Emit(clamp)).in_float(),
+    builtin("degrees", "T(T)", FLOATS, Emit(|c| scale(c, 1f64.to_degrees()))).in_float(),
+    builtin("radians", "T(T)", FLOATS, Emit(|c| scale(c, 1f64.to_radians()))).in_float(),
+    builtin("mix", "T(T,T,T) T(T,T,S)", FLOATS, Emit(mix)).in_float(),
+    builtin("step", "T(T,T) T(S,T)", FLOATS, Emit(step)).in_float(),
+    builtin("smoothstep", "T(T,T,T) T(S,S,T)", FLOATS, Emit(smoothstep)).in_float(),
+    builtin("sign", "T(T)", FLOATS, Emit(sign)).in_float(),
 ];
 
 /// `min` is `y < x ? y : x`, and `max` likewise.

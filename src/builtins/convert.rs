@@ -20,6 +20,11 @@ fn convert(c: &mut Call) -> Value {
     match (from.is_float(), to.is_float()) {
         (false, false) if c.suffix.saturate => saturate(b, x, from, to),
         (false, false) => b.resize(to.elem(), from.is_signed_int(), x),
+        // A float holds every integer within the range of half.
+        (false, true) if to == Scalar::Half => {
+            let single = int_to_float(b, x, from, Scalar::Float, None);
+            float_to_float(b, single, Elem::F16, rounding)
+        }
         (false, true) => int_to_float(b, x, from, to, rounding),
         (true, false) => float_to_int(b, x, to, c.suffix.saturate, rounding),
         (true, true) => float_to_float(b, x, to.elem(), rounding),
@@ -50,6 +55,7 @@ fn float_to_int(
     saturating: bool,
     rounding: Option<Rounding>,
 ) -> Value {
+    let x = b.convert(Op::FConvert, b.ty(x).elem.max(Elem::F32), x);
     let x = match rounding.unwrap_or(Rounding::Zero) {
         Rounding::Zero => x,
         Rounding::NearestEven => b.unary(Op::Rint, x),

@@ -5,7 +5,7 @@ use super::library::{Library, LibraryFn};
 use super::resolve::Overload;
 use super::table::{Body, Suffix};
 use super::types::{Pointee, Pointer, Scalar, Ty};
-use crate::ir::{Access, Builder, FuncId, Op, SlotData, Space, Type, Value};
+use crate::ir::{Access, Builder, FuncId, Op, SlotData, Space, Type, Value, eval};
 use smallvec::SmallVec;
 
 /// What the program's options and the CPU allow.
@@ -31,15 +31,10 @@ pub fn emit(
     let b = Builder { func: builder.func, block: builder.block, pos: builder.pos };
     let (name, params) = (row.name, &*overload.params);
     let call = &mut Call { b, name, scalar, width, suffix, params, result, args, mode, link };
-    match row.body {
-        Body::Op(op) => call.op(op),
-        Body::BySign(signed, unsigned) => call.op(call.by_sign(signed, unsigned)),
-        Body::Emit(body) => body(call),
-        Body::Library(library) => call.per_component(library, name),
-        Body::Host => {
-            let function = host::find(&format!("{name}_{}", scalar.name()));
-            call.each_component(Op::Host(function))
-        }
+    if scalar == Scalar::Half && row.in_float {
+        call.in_float(row.body)
+    } else {
+        call.run(row.body)
     }
 }
 
@@ -60,6 +55,46 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    fn run(&mut self, body: Body) -> Value {
+        match body {
+            Body::Op(op) => self.op(op),
+            Body::BySign(signed, unsigned) => self.op(self.by_sign(signed, unsigned)),
+            Body::Emit(body) => body(self),
+            Body::Library(library) => self.per_component(library, self.name),
+            Body::Host => {
+                let function = host::find(&format!("{}_{}", self.name, self.scalar.name()));
+                self.each_component(Op::Host(function))
+            }
+        }
+    }
+
+    /// Runs a body as if the call had been of another type and had these arguments.
+    pub fn run_as(
+        &mut self,
+        body: Body,
+        scalar: Scalar,
+        args: &[(Ty, Value)],
+        result: Ty,
+    ) -> Value {
+        let Self { name, width, suffix, mode, .. } = *self;
+        let (params, args): (Vec<_>, Vec<_>) = args.iter().copied().unzip();
+        let (params, args, link) = (&params[..], &args[..], &mut *self.link);
+        let b = Builder { func: self.b.func, ..self.b };
+        Call { b, name, scalar, width, suffix, params, result, args, mode, link }.run(body)
+    }
+
+    fn in_float(&mut self, body: Body) -> Value {
+        let widened = |ty| match ty {
+            Ty::Number(Scalar::Half, width) => Ty::Number(Scalar::Float, width),
+            _ => ty,
+        };
+        let args = self.params.iter().map(|&ty| widened(ty)).zip(self.args);
+        let args: Vec<_> =
+            args.map(|(ty, &arg)| (ty, self.b.convert(Op::FConvert, ty.ir().elem, arg))).collect();
+        let result = self.run_as(body, Scalar::Float, &args, widened(self.result));
+        self.b.convert(Op::FConvert, self.result.ir().elem, result)
+    }
+
     /// The IR type of `T`.
     pub fn ty(&self) -> Type {
         self.scalar.ir(self.width)
@@ -67,7 +102,8 @@ impl Call<'_> {
 
     /// Constants of type `T`, which is a floating-point type.
     pub fn floats<const N: usize>(&mut self, values: [f64; N]) -> [Value; N] {
-        values.map(|value| self.b.float(self.ty(), value))
+        let ty = self.ty();
+        values.map(|value| self.b.func.constant(ty, eval::from_f64(ty.elem, value)))
     }
 
     pub fn void(&mut self) -> Value {
@@ -159,7 +195,7 @@ impl Call<'_> {
             let mut args: SmallVec<[_; 4]> =
                 inputs.iter().map(|&arg| self.b.extract(arg, lane)).collect();
             let cell = second.map(|scalar| {
-                let ty = scalar.ir(1);
+                let ty = if scalar.is_float() { self.scalar } else { scalar }.ir(1);
                 (ty, self.temporary(ty.bytes().into(), ty.bytes()))
             });
             args.extend(cell.map(|(_, address)| address));
@@ -168,8 +204,9 @@ impl Call<'_> {
                 seconds.push(self.b.load(ty, Access::plain(Space::Private), address));
             }
         }
-        if second.is_some() {
+        if let Some(scalar) = second {
             let value = self.vector(&seconds);
+            let value = self.b.convert(Op::FConvert, scalar.elem(), value);
             let access = self.access(inputs.len(), self.b.ty(value).bytes());
             self.b.store(access, self.args[inputs.len()], value);
         }

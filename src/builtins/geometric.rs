@@ -13,11 +13,13 @@ static GEOMETRIC: Library = Library::new(&[include_str!("library/geometric.cl")]
 const SHORT: &[u8] = &[1, 2, 3, 4];
 
 pub(super) const ROWS: &[Builtin] = &[
-    builtin("dot", "S(T,T)", FLOATS, Emit(|c| dot(c, c.args[0], c.args[1]))).widths(SHORT),
-    builtin("cross", "T(T,T)", FLOATS, Emit(cross)).widths(&[3, 4]),
-    builtin("length", "S(T)", FLOATS, Emit(length)).widths(SHORT),
-    builtin("distance", "S(T,T)", FLOATS, Emit(length)).widths(SHORT),
-    builtin("normalize", "T(T)", FLOATS, Emit(normalize)).widths(SHORT),
+    builtin("dot", "S(T,T)", FLOATS, Emit(|c| dot(c, c.args[0], c.args[1])))
+        .widths(SHORT)
+        .in_float(),
+    builtin("cross", "T(T,T)", FLOATS, Emit(cross)).widths(&[3, 4]).in_float(),
+    builtin("length", "S(T)", FLOATS, Emit(length)).widths(SHORT).in_float(),
+    builtin("distance", "S(T,T)", FLOATS, Emit(length)).widths(SHORT).in_float(),
+    builtin("normalize", "T(T)", FLOATS, Emit(normalize)).widths(SHORT).in_float(),
     builtin("fast_length", "S(T)", FLOAT, Emit(fast_length)).widths(SHORT),
     builtin("fast_distance", "S(T,T)", FLOAT, Emit(fast_length)).widths(SHORT),
     builtin("fast_normalize", "T(T)", FLOAT, Emit(fast_normalize)).widths(SHORT),

@@ -1,5 +1,6 @@
 //! The `__builtin_` functions that programs written for GCC and Clang commonly use.
 
+use super::bits::reverse;
 use super::emit::Call;
 use super::table::Body::{self, Emit};
 use super::table::{Builtin, builtin};
@@ -85,20 +86,6 @@ fn first_set(c: &mut Call) -> Value {
 fn parity(c: &mut Call) -> Value {
     let count = count_bits(c, Op::Popcount);
     c.b.binary_const(Op::And, count, 1)
-}
-
-/// Swaps neighbouring groups of `bits`, then pairs of them, and last the two halves.
-fn reverse(c: &mut Call, bits: i64) -> Value {
-    let half = i64::from(c.scalar.bits() / 2);
-    let steps = std::iter::successors(Some(bits), |by| Some(2 * by)).take_while(|&by| by < half);
-    let swapped = steps.fold(c.args[0], |x, by| {
-        let mask = (u64::MAX / ((1 << by) + 1)) as i64;
-        let (low, high) = (c.b.binary_const(Op::And, x, mask), c.b.binary_const(Op::ShrU, x, by));
-        let (up, down) =
-            (c.b.binary_const(Op::Shl, low, by), c.b.binary_const(Op::And, high, mask));
-        c.b.binary(Op::Or, up, down)
-    });
-    c.b.binary_const(Op::Rotl, swapped, half)
 }
 
 fn rotate_right(c: &mut Call) -> Value {

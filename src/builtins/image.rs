@@ -4,7 +4,7 @@ use super::emit::Call;
 use super::library::Library;
 use super::table::Body::{self, Emit};
 use super::table::{Builtin, builtin};
-use super::types::{FIXED, FLOAT, ImageKind, Scalar, Ty};
+use super::types::{FIXED, FLOAT, HALF, ImageKind, Scalar, Ty};
 use crate::ir::abi::sampler;
 use crate::ir::{Elem, ImageField, Op, Type, Value};
 
@@ -28,6 +28,8 @@ pub(super) const ROWS: &[Builtin] = &[
     builtin("read_imagef", READ, FLOAT, Emit(read)).widths(&[1]),
     builtin("read_imagei", READ, &[Scalar::Int], Emit(read)).widths(&[1]),
     builtin("read_imageui", READ, &[Scalar::UInt], Emit(read)).widths(&[1]),
+    builtin("read_imageh", READ, HALF, Emit(read)).widths(&[1]).in_float(),
+    builtin("write_imageh", WRITE, HALF, Emit(write)).widths(&[1]).in_float(),
     builtin("write_imagef", WRITE, FLOAT, Emit(write)).widths(&[1]),
     builtin("write_imagei", WRITE, &[Scalar::Int], Emit(write)).widths(&[1]),
     builtin("write_imageui", WRITE, &[Scalar::UInt], Emit(write)).widths(&[1]),

@@ -66,7 +66,7 @@ fn signed_saturating(c: &mut Call, op: Op) -> Value {
     c.b.select(overflows, limit, wrapped)
 }
 
-fn add_sat(c: &mut Call) -> Value {
+pub(super) fn add_sat(c: &mut Call) -> Value {
     if c.scalar.is_signed_int() {
         return signed_saturating(c, Op::Add);
     }

@@ -5,6 +5,7 @@
 //! OpenCL C comes back to it as a [`LibraryFn`] to compile.
 
 mod atomic;
+mod bits;
 mod common;
 mod convert;
 mod emit;

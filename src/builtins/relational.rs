@@ -56,8 +56,11 @@ fn against_infinity(c: &mut Call, cmp: FloatCmp) -> Value {
 }
 
 fn is_normal(c: &mut Call) -> Value {
-    let least =
-        if c.scalar == Scalar::Float { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+    let least = match c.scalar {
+        Scalar::Half => 0.5f64.powi(14),
+        Scalar::Float => f32::MIN_POSITIVE.into(),
+        _ => f64::MIN_POSITIVE,
+    };
     let (size, [least, infinity]) =
         (c.b.unary(Op::FAbs, c.args[0]), c.floats([least, f64::INFINITY]));
     let large_enough = c.b.fcmp(FloatCmp::Le, least, size);

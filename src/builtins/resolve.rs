@@ -110,6 +110,7 @@ fn loss(from: Ty, to: Ty) -> u32 {
     let distance = (from as u32).abs_diff(to as u32);
     match (from.is_float(), to.is_float()) {
         (true, false) => 10_000 + distance,
+        _ if to == Scalar::Half && from != to => 1000,
         _ if to < from => 100 + distance,
         _ => distance,
     }

@@ -48,6 +48,8 @@ pub struct Builtin {
     pub body: Body,
     /// The largest error of a math function, in units in the last place, if it has a bound.
     pub ulp: Option<f32>,
+    /// For `half`, the body for `float` runs and its result is rounded.
+    pub in_float: bool,
 }
 
 pub const fn builtin(
@@ -56,12 +58,24 @@ pub const fn builtin(
     scalars: &'static [Scalar],
     body: Body,
 ) -> Builtin {
-    Builtin { name, signatures, scalars, widths: &[1, 2, 3, 4, 8, 16], body, ulp: None }
+    Builtin {
+        name,
+        signatures,
+        scalars,
+        widths: &[1, 2, 3, 4, 8, 16],
+        body,
+        ulp: None,
+        in_float: false,
+    }
 }
 
 impl Builtin {
     pub const fn widths(self, widths: &'static [u8]) -> Self {
         Self { widths, ..self }
+    }
+
+    pub const fn in_float(self) -> Self {
+        Self { in_float: true, ..self }
     }
 
     pub const fn ulp(self, ulp: f32) -> Self {
@@ -73,6 +87,7 @@ const TABLES: &[&[Builtin]] = &[
     super::work_item::ROWS,
     super::convert::ROWS,
     super::integer::ROWS,
+    super::bits::ROWS,
     super::common::ROWS,
     super::math::ROWS,
     super::geometric::ROWS,

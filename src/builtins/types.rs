@@ -24,8 +24,10 @@ pub enum Scalar {
 use Scalar::*;
 
 pub const INTEGERS: &[Scalar] = &[Char, UChar, Short, UShort, Int, UInt, Long, ULong];
-pub const FLOATS: &[Scalar] = &[Float, Double];
-pub const NUMBERS: &[Scalar] = &[Char, UChar, Short, UShort, Int, UInt, Long, ULong, Float, Double];
+pub const FLOATS: &[Scalar] = &[Float, Double, Half];
+pub const NUMBERS: &[Scalar] =
+    &[Char, UChar, Short, UShort, Int, UInt, Long, ULong, Float, Double, Half];
+pub const HALF: &[Scalar] = &[Half];
 pub const FLOAT: &[Scalar] = &[Float];
 pub const DOUBLE: &[Scalar] = &[Double];
 /// For rows whose signatures name every type.

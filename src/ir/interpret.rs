@@ -141,15 +141,7 @@ fn atomic_result(op: AtomicOp, elem: Elem, old: u64, args: &[Lanes]) -> u64 {
     let op = match op {
         AtomicOp::Exchange => return operand,
         AtomicOp::CompareExchange => return if old == operand { args[2][0] } else { old },
-        AtomicOp::Add => Op::Add,
-        AtomicOp::Sub => Op::Sub,
-        AtomicOp::And => Op::And,
-        AtomicOp::Or => Op::Or,
-        AtomicOp::Xor => Op::Xor,
-        AtomicOp::MinS => Op::MinS,
-        AtomicOp::MinU => Op::MinU,
-        AtomicOp::MaxS => Op::MaxS,
-        AtomicOp::MaxU => Op::MaxU,
+        _ => op.arithmetic().expect("atomics on floats need the coalescer"),
     };
     eval::scalar(op, elem, elem, [old, operand, 0]).unwrap()
 }

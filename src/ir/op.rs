@@ -215,6 +215,11 @@ pub enum AtomicOp {
     MaxU,
     Exchange,
     CompareExchange,
+    /// On the floats whose bits the operands are. `FMin` and `FMax` prefer a number to NaN. Scalar
+    /// IR only.
+    FAdd,
+    FMin,
+    FMax,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -310,7 +315,11 @@ impl Op {
 }
 
 impl AtomicOp {
-    /// What makes the new value of the old one and the operand, unless it is an exchange.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FMin | Self::FMax)
+    }
+
+    /// What makes the new integer of the old one and the operand, unless it is an exchange.
     pub fn arithmetic(self) -> Option<Op> {
         Some(match self {
             Self::Add => Op::Add,
@@ -322,7 +331,7 @@ impl AtomicOp {
             Self::MinU => Op::MinU,
             Self::MaxS => Op::MaxS,
             Self::MaxU => Op::MaxU,
-            Self::Exchange | Self::CompareExchange => return None,
+            _ => return None,
         })
     }
 

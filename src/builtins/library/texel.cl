@@ -87,7 +87,7 @@ void store_channels(LAYOUT_PARAMS, long offset, uint4 channels) {
 // Times `float_scale`, these are the channels' values. A filter puts that factor into its weights.
 float4 unscaled_floats(int type, int bits, uint4 channels) {
     if (bits == 32) return as_float4(channels);
-    if (type == CLK_HALF_FLOAT) return __lanecl_from_half(convert_ushort4(channels));
+    if (type == CLK_HALF_FLOAT) return convert_float4(as_half4(convert_ushort4(channels)));
     int4 values = as_int4(channels);
     return convert_float4(AMONG(type, SIGNED_TYPES) ? max(values, -(int)GREATEST) : values);
 }
@@ -98,7 +98,7 @@ float float_scale(int type, int bits) {
 
 uint4 channels_of_float(int type, int bits, float4 values) {
     if (bits == 32) return as_uint4(values);
-    if (type == CLK_HALF_FLOAT) return convert_uint4(__lanecl_to_half(values));
+    if (type == CLK_HALF_FLOAT) return convert_uint4(as_ushort4(convert_half4(values)));
     // NaN becomes 0, which for unsigned channels is where `clamp` sends it.
     if (AMONG(type, SIGNED_TYPES)) {
         values = clamp(select(values, (float4)0, isnan(values)), -1.0f, 1.0f);

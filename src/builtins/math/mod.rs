@@ -9,7 +9,7 @@ use super::emit::Call;
 use super::library::Library;
 use super::table::{Body, Builtin, builtin};
 use super::types::{DOUBLE, FLOAT, FLOATS, Scalar};
-use crate::ir::{Elem, FloatCmp, Op, Value};
+use crate::ir::{Elem, FloatCmp, Op, Value, eval};
 
 macro_rules! library {
     ($coefficients:literal) => {
@@ -27,12 +27,18 @@ macro_rules! library {
 
 static FLOAT_LIBRARY: Library = library!("../library/math/float.cl");
 static DOUBLE_LIBRARY: Library = library!("../library/math/double.cl");
+static HALF_LIBRARY: Library = library!("../library/math/half.cl");
 
 const LIBRARY: Body = Body::Emit(|call| library(call, call.name));
 
-/// A function of both types, with the error in ulp that the specification allows it.
+/// A function of every type, with the error in ulp that the specification allows it.
 const fn math(name: &'static str, signatures: &'static str, body: Body, ulp: f32) -> Builtin {
-    builtin(name, signatures, FLOATS, body).ulp(ulp)
+    builtin(name, signatures, FLOATS, body).ulp(ulp).in_float()
+}
+
+/// An exact function whose body serves `half` as it is.
+const fn direct(name: &'static str, signatures: &'static str, body: Body) -> Builtin {
+    builtin(name, signatures, FLOATS, body).ulp(EXACT)
 }
 
 /// A `half_` or `native_` function, with a bound far tighter than the specification asks. It holds
@@ -45,25 +51,25 @@ const fn quick(name: &'static str, signatures: &'static str, body: Body, ulp: f3
 const EXACT: f32 = 0.5;
 
 pub const ROWS: &[Builtin] = &[
-    math("sqrt", "T(T)", Body::Op(Op::Sqrt), EXACT),
-    math("fabs", "T(T)", Body::Op(Op::FAbs), EXACT),
-    math("floor", "T(T)", Body::Op(Op::Floor), EXACT),
-    math("ceil", "T(T)", Body::Op(Op::Ceil), EXACT),
-    math("trunc", "T(T)", Body::Op(Op::Trunc), EXACT),
-    math("rint", "T(T)", Body::Op(Op::Rint), EXACT),
-    math("fma", "T(T,T,T)", Body::Op(Op::Fma), EXACT),
-    builtin("mad", "T(T,T,T)", FLOATS, Body::Emit(mad)),
+    direct("sqrt", "T(T)", Body::Op(Op::Sqrt)),
+    direct("fabs", "T(T)", Body::Op(Op::FAbs)),
+    direct("floor", "T(T)", Body::Op(Op::Floor)),
+    direct("ceil", "T(T)", Body::Op(Op::Ceil)),
+    direct("trunc", "T(T)", Body::Op(Op::Trunc)),
+    direct("rint", "T(T)", Body::Op(Op::Rint)),
+    direct("fma", "T(T,T,T)", Body::Op(Op::Fma)),
+    builtin("mad", "T(T,T,T)", FLOATS, Body::Emit(mad)).in_float(),
     math("round", "T(T)", Body::Emit(round), EXACT),
     math("rsqrt", "T(T)", Body::Emit(rsqrt), 2.0),
-    math("copysign", "T(T,T)", Body::Emit(copysign), EXACT),
+    direct("copysign", "T(T,T)", Body::Emit(copysign)),
     math("fmin", "T(T,T) T(T,S)", Body::Emit(|call| extreme(call, Op::FMin)), EXACT),
     math("fmax", "T(T,T) T(T,S)", Body::Emit(|call| extreme(call, Op::FMax)), EXACT),
     math("fdim", "T(T,T)", Body::Emit(fdim), EXACT),
     math("maxmag", "T(T,T)", LIBRARY, EXACT),
     math("minmag", "T(T,T)", LIBRARY, EXACT),
-    math("nextafter", "T(T,T)", LIBRARY, EXACT),
-    math("nan", "T(U)", LIBRARY, EXACT),
-    math("fract", "T(T,*T)", LIBRARY, EXACT),
+    direct("nextafter", "T(T,T)", LIBRARY),
+    direct("nan", "T(U)", LIBRARY),
+    direct("fract", "T(T,*T)", LIBRARY),
     math("modf", "T(T,*T)", LIBRARY, EXACT),
     math("frexp", "T(T,*intN)", LIBRARY, EXACT),
     math("ldexp", "T(T,intN) T(T,int)", LIBRARY, EXACT),
@@ -80,9 +86,9 @@ pub const ROWS: &[Builtin] = &[
     math("log2", "T(T)", LIBRARY, 3.0),
     math("log10", "T(T)", LIBRARY, 3.0),
     math("log1p", "T(T)", LIBRARY, 2.0),
-    math("pow", "T(T,T)", LIBRARY, 16.0),
+    math("pow", "T(T,T)", Body::Emit(power), 16.0),
     math("powr", "T(T,T)", LIBRARY, 16.0),
-    math("pown", "T(T,intN)", LIBRARY, 16.0),
+    math("pown", "T(T,intN)", Body::Emit(power), 16.0),
     math("rootn", "T(T,intN)", LIBRARY, 16.0),
     math("cbrt", "T(T)", LIBRARY, 2.0),
     math("hypot", "T(T,T)", LIBRARY, 4.0),
@@ -110,8 +116,8 @@ pub const ROWS: &[Builtin] = &[
     math("erf", "T(T)", LIBRARY, 16.0),
     math("erfc", "T(T)", LIBRARY, 16.0),
     math("tgamma", "T(T)", LIBRARY, 16.0),
-    builtin("lgamma", "T(T)", FLOATS, LIBRARY),
-    builtin("lgamma_r", "T(T,*intN)", FLOATS, LIBRARY),
+    builtin("lgamma", "T(T)", FLOATS, LIBRARY).in_float(),
+    builtin("lgamma_r", "T(T,*intN)", FLOATS, LIBRARY).in_float(),
     quick("native_divide", "T(T,T)", Body::Op(Op::FDiv), EXACT),
     quick("native_recip", "T(T)", Body::Emit(recip), EXACT),
     quick("native_sqrt", "T(T)", Body::Op(Op::Sqrt), EXACT),
@@ -141,18 +147,22 @@ pub const ROWS: &[Builtin] = &[
     quick("half_cos", "T(T)", Body::Emit(unprefixed), 4.0),
     quick("half_tan", "T(T)", Body::Emit(unprefixed), 5.0),
     // The slow paths of the bodies.
-    builtin("__lanecl_sin", "T(T)", FLOATS, Body::Host),
-    builtin("__lanecl_cos", "T(T)", FLOATS, Body::Host),
-    builtin("__lanecl_tan", "T(T)", FLOATS, Body::Host),
-    builtin("__lanecl_fmod", "T(T,T)", FLOATS, Body::Host),
-    builtin("__lanecl_remainder", "T(T,T)", FLOATS, Body::Host),
+    builtin("__lanecl_sin", "T(T)", FLOATS, Body::Host).in_float(),
+    builtin("__lanecl_cos", "T(T)", FLOATS, Body::Host).in_float(),
+    builtin("__lanecl_tan", "T(T)", FLOATS, Body::Host).in_float(),
+    builtin("__lanecl_fmod", "T(T,T)", FLOATS, Body::Host).in_float(),
+    builtin("__lanecl_remainder", "T(T,T)", FLOATS, Body::Host).in_float(),
     builtin("__lanecl_tgamma", "T(T)", DOUBLE, Body::Host),
     builtin("__lanecl_lgamma", "T(T)", DOUBLE, Body::Host),
-    builtin("__lanecl_quotient", "intN(T,T)", FLOATS, Body::Host),
+    builtin("__lanecl_quotient", "intN(T,T)", FLOATS, Body::Host).in_float(),
 ];
 
 fn library(call: &mut Call, name: &'static str) -> Value {
-    let library = if call.scalar == Scalar::Float { &FLOAT_LIBRARY } else { &DOUBLE_LIBRARY };
+    let library = match call.scalar {
+        Scalar::Half => &HALF_LIBRARY,
+        Scalar::Float => &FLOAT_LIBRARY,
+        _ => &DOUBLE_LIBRARY,
+    };
     call.per_component(library, name)
 }
 
@@ -165,6 +175,24 @@ fn unprefixed(call: &mut Call) -> Value {
 fn relaxable(call: &mut Call, cheaper: &'static str) -> Value {
     let relaxed = call.mode.relaxed_math && call.scalar == Scalar::Float;
     library(call, if relaxed { cheaper } else { call.name })
+}
+
+/// A small whole exponent in the source becomes products, which stay within 11 ulp.
+fn power(call: &mut Call) -> Value {
+    let (x, elem) = (call.args[0], call.b.ty(call.args[1]).elem);
+    let number =
+        |bits| if elem.is_float() { eval::to_f64(elem, bits) } else { elem.signed(bits) as f64 };
+    match call.b.func.as_const(call.args[1]).map(number) {
+        Some(0.5) => library(call, "pow_as_root"),
+        Some(y @ -6.0..=12.0) if y != 0.0 && y.fract() == 0.0 => {
+            let (base, n) = (if y < 0.0 { reciprocal(call, x) } else { x }, y.abs() as u32);
+            (0..n.ilog2()).rev().fold(base, |power, bit| {
+                let square = call.b.binary(Op::FMul, power, power);
+                if n >> bit & 1 == 1 { call.b.binary(Op::FMul, square, base) } else { square }
+            })
+        }
+        _ => library(call, call.name),
+    }
 }
 
 fn mad(call: &mut Call) -> Value {

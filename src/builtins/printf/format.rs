@@ -1,7 +1,7 @@
 //! OpenCL's conversion specifications, rewritten as C's for one scalar at a time.
 
 use crate::builtins::types::Scalar;
-use crate::ir::Elem;
+use crate::ir::{Elem, eval};
 use std::ffi::{CString, c_char};
 
 /// The widest field and the greatest precision: all that a launch is promised room for.
@@ -31,8 +31,7 @@ impl Argument<'_> {
 
     fn real(&self, lane: usize) -> f64 {
         match self.scalar {
-            Scalar::Float => f32::from_bits(self.bits(lane) as u32).into(),
-            Scalar::Double => f64::from_bits(self.bits(lane)),
+            _ if self.scalar.is_float() => eval::to_f64(self.scalar.elem(), self.bits(lane)),
             Scalar::ULong => self.bits(lane) as f64,
             _ => self.integer(lane) as i64 as f64,
         }

@@ -4,7 +4,9 @@
 use super::{Parts, Place, Widener};
 use crate::coalesce::addresses::split_constant;
 use crate::coalesce::arena::{self, region};
-use crate::ir::{Access, Args, AtomicOp, Elem, IntCmp, Op, Space, Type, Value};
+use crate::ir::{
+    Access, Args, AtomicOp, Edge, Elem, Exit, FloatCmp, IntCmp, Op, Space, Type, Value,
+};
 
 /// The operation that merges two operands into one, if there is one.
 fn merger(op: AtomicOp) -> Option<Op> {
@@ -65,11 +67,16 @@ impl Widener<'_, '_> {
     /// One scalar atomic; gives the old value.
     fn update(&mut self, atomic: Op, args: &[Value]) -> Value {
         let ty = self.out.ty(args[1]);
-        let Op::Atomic(op, space @ (Space::Local | Space::Private), ..) = atomic else {
-            return self.out.inst(atomic, ty, args);
-        };
+        let Op::Atomic(op, space, ..) = atomic else { unreachable!("not an atomic") };
+        if !matches!(space, Space::Local | Space::Private) {
+            return match op.is_float() {
+                true => self.retried(atomic, args),
+                false => self.out.inst(atomic, ty, args),
+            };
+        }
         let old = self.out.load(ty, Access::plain(space), args[0]);
         let new = match op.arithmetic() {
+            None if op.is_float() => self.float_update(op, old, args[1]),
             Some(arithmetic) => self.out.binary(arithmetic, old, args[1]),
             None if op == AtomicOp::Exchange => args[1],
             None => {
@@ -79,6 +86,42 @@ impl Widener<'_, '_> {
         };
         self.out.store(Access::plain(space), args[0], new);
         old
+    }
+
+    /// The bits that an atomic on floats leaves in place of `old`.
+    fn float_update(&mut self, op: AtomicOp, old: Value, operand: Value) -> Value {
+        let bits = self.out.ty(old);
+        let ty = if bits == Type::I32 { Type::F32 } else { Type::F64 };
+        let [old, operand] = [old, operand].map(|value| self.out.bitcast(ty, value));
+        let new = if op == AtomicOp::FAdd {
+            self.out.binary(Op::FAdd, old, operand)
+        } else {
+            let extreme = if op == AtomicOp::FMin { Op::FMin } else { Op::FMax };
+            let chosen = self.out.binary(extreme, operand, old);
+            let is_missing = self.out.fcmp(FloatCmp::Unordered, old, old);
+            self.out.select(is_missing, operand, chosen)
+        };
+        self.out.bitcast(bits, new)
+    }
+
+    /// An atomic on floats, as exchanges until one finds the value that it started from. Each lane
+    /// finishes its own before the next begins, so lanes never make each other retry.
+    fn retried(&mut self, atomic: Op, args: &[Value]) -> Value {
+        let Op::Atomic(op, space, order, scope) = atomic else { unreachable!("not an atomic") };
+        let (ty, [again, after]) =
+            (self.out.ty(args[1]), [(); 2].map(|()| self.out.func.add_block()));
+        let first = self.out.load(ty, Access { volatile: true, ..Access::plain(space) }, args[0]);
+        self.out.jump(again, &[first]);
+        self.out.block = again;
+        let old = self.out.func.add_param(again, ty);
+        let new = self.float_update(op, old, args[1]);
+        let exchange = Op::Atomic(AtomicOp::CompareExchange, space, order, scope);
+        let found = self.out.inst(exchange, ty, &[args[0], old, new]);
+        let changed = self.out.icmp(IntCmp::Ne, found, old);
+        let retry = Edge { to: again, args: [found][..].into() };
+        self.out.func[again].exit = Exit::Branch(changed, [retry, after.into()]);
+        self.out.block = after;
+        found
     }
 
     /// Merges the operands by a prefix scan, which also gives each lane the value that it would

@@ -162,12 +162,17 @@ impl Lowerer<'_, '_> {
     }
 
     fn multiply_add(&mut self, operands: [ExprId; 3]) -> Value {
-        let [a, b, c] = operands.map(|operand| self.value(operand));
-        if self.mode.fma {
-            return self.b.inst(Op::Fma, self.b.ty(a), &[a, b, c]);
-        }
-        let product = self.b.binary(Op::FMul, a, b);
-        self.b.binary(Op::FAdd, product, c)
+        let operands = operands.map(|operand| self.value(operand));
+        let elem = self.b.ty(operands[0]).elem;
+        // A float holds a product of halves exactly, and costs far less than an `Fma` of them.
+        let [a, b, c] = operands.map(|x| self.b.convert(Op::FConvert, elem.max(Elem::F32), x));
+        let sum = if self.mode.fma {
+            self.b.inst(Op::Fma, self.b.ty(a), &[a, b, c])
+        } else {
+            let product = self.b.binary(Op::FMul, a, b);
+            self.b.binary(Op::FAdd, product, c)
+        };
+        self.b.convert(Op::FConvert, elem, sum)
     }
 
     fn logical(&mut self, whole: ExprId, op: Op, a: ExprId, b: ExprId) -> Value {

@@ -291,6 +291,6 @@ fn number_type(text: &str) -> Option<Ty> {
         "2" | "3" | "4" | "8" | "16" => width.parse().ok()?,
         _ => return None,
     };
-    let mut scalars = crate::builtins::types::NUMBERS.iter().chain(&[Scalar::Half]);
+    let mut scalars = crate::builtins::types::NUMBERS.iter();
     Some(Ty::Number(*scalars.find(|scalar| scalar.name() == name)?, width))
 }

@@ -129,7 +129,16 @@ fn fixed(name: &str) -> Option<&'static str> {
         "LONG_MIN" => "(-0x7fffffffffffffffL - 1)",
         "ULONG_MAX" => "0xffffffffffffffffUL",
 
-        "FLT_RADIX" | "DBL_RADIX" => "2",
+        "HALF_RADIX" | "FLT_RADIX" | "DBL_RADIX" => "2",
+        "HALF_DIG" => "3",
+        "HALF_MANT_DIG" => "11",
+        "HALF_MAX_10_EXP" => "4",
+        "HALF_MAX_EXP" => "16",
+        "HALF_MIN_10_EXP" => "(-4)",
+        "HALF_MIN_EXP" => "(-13)",
+        "HALF_MAX" => "0x1.ffcp15h",
+        "HALF_MIN" => "0x1.0p-14h",
+        "HALF_EPSILON" => "0x1.0p-10h",
         "FLT_DIG" => "6",
         "FLT_MANT_DIG" => "24",
         "FLT_MAX_10_EXP" => "38",
@@ -157,7 +166,11 @@ fn fixed(name: &str) -> Option<&'static str> {
 
 /// `M_` and this name. Rust prints the shortest digits that read back as the same number.
 fn mathematical(name: &str) -> Option<String> {
-    let double = name.strip_suffix("_F").unwrap_or(name);
+    let (double, suffix) = match name.rsplit_once('_') {
+        Some((double, "F")) => (double, "f"),
+        Some((double, "H")) => (double, "h"),
+        _ => (name, ""),
+    };
     let value = match double {
         "E" => consts::E,
         "LOG2E" => consts::LOG2_E,
@@ -174,7 +187,7 @@ fn mathematical(name: &str) -> Option<String> {
         "SQRT1_2" => consts::FRAC_1_SQRT_2,
         _ => return None,
     };
-    Some(format!(" {value}{}", if double == name { "" } else { "f" }))
+    Some(format!(" {value}{suffix}"))
 }
 
 /// `CLK_` and this name.

@@ -240,7 +240,7 @@ fn operation(func: &mut Function, head: &str, fields: &[&str]) -> Op {
         }
         "atomic" => {
             use AtomicOp::*;
-            let ops = [Add, Sub, And, Or, Xor, MinS, MinU, MaxS, MaxU, Exchange, CompareExchange];
+            let ops = [Add, Sub, And, Or, Xor, MinS, MinU, MaxS, MaxU, Exchange, CompareExchange, FAdd, FMin, FMax];
             let space = access(&fields[1..]).space;
             Atomic(choose(fields[0], &ops), space, order(fields[2]), scope(fields[3]))
         }

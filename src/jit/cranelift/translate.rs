@@ -317,6 +317,7 @@ impl<'a> Translator<'a> {
             AtomicOp::MaxS => Smax,
             AtomicOp::MaxU => Umax,
             AtomicOp::Exchange => Xchg,
+            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => unreachable!("not lane IR"),
             AtomicOp::CompareExchange => {
                 let new = self.get(inst.args[2]);
                 return self.ins().atomic_cas(flags, address, operand, new);

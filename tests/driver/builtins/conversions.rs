@@ -32,6 +32,7 @@ fn converted(from: Scalar, to: Scalar, suffix: &str, round: Round) -> Case {
     case(format!("convert_{}#{suffix}(a)", to.name()), to, move |[a, ..]| {
         let value = exact(from, a);
         match to {
+            Scalar::Half => rounded::<Half>(value, round),
             Scalar::Float => rounded::<Single>(value, round),
             Scalar::Double => rounded::<Double>(value, round),
             _ if value.is_nan() => 0,
@@ -42,7 +43,7 @@ fn converted(from: Scalar, to: Scalar, suffix: &str, round: Round) -> Case {
 
 #[test]
 fn conversions_are_exact_in_every_mode() {
-    for (&from, vector) in NUMBERS.iter().zip([3, 16, 8, 2, 4, 3, 2, 4, 4, 3]) {
+    for (&from, vector) in NUMBERS.iter().zip([3, 16, 8, 2, 4, 3, 2, 4, 4, 3, 8]) {
         let mut cases = Vec::new();
         for &to in FLOATS {
             cases.push(converted(from, to, "", Round::NearestTiesToEven));

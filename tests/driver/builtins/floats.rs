@@ -6,6 +6,7 @@ use lanecl::builtins::types::FLOATS;
 fn cases(scalar: Scalar, width: usize) -> Vec<Case> {
     let (truth, result) = match (width, scalar) {
         (1, _) => (1, Scalar::Int),
+        (_, Scalar::Half) => (u64::MAX, Scalar::Short),
         (_, Scalar::Float) => (u64::MAX, Scalar::Int),
         _ => (u64::MAX, Scalar::Long),
     };
@@ -20,6 +21,9 @@ fn cases(scalar: Scalar, width: usize) -> Vec<Case> {
         })
     };
     vec![
+        function("a + b", |a, b| a + b),
+        function("a * b", |a, b| a * b),
+        function("-a / b", |a, b| -a / b),
         relation("isequal(a, b)", |a, b| a == b),
         relation("isnotequal(a, b)", |a, b| a != b),
         relation("isless(a, b)", |a, b| a < b),
@@ -36,6 +40,7 @@ fn cases(scalar: Scalar, width: usize) -> Vec<Case> {
         relation("isnan(a)", |a, _| a.is_nan()),
         case("signbit(a)", result, move |[a, ..]| truth * (a >> (scalar.bits() - 1))),
         case("isnormal(a)", result, move |[a, ..]| match scalar {
+            Scalar::Half => truth * u64::from((1..31).contains(&(a >> 10 & 31))),
             Scalar::Float => truth * u64::from(f32::from_bits(a as u32).is_normal()),
             _ => truth * u64::from(f64::from_bits(a).is_normal()),
         }),
@@ -76,7 +81,7 @@ fn evaluate(scalar: Scalar, expression: &str, operands: &[[[f64; 4]; 2]]) -> Vec
 }
 
 fn assert_close(scalar: Scalar, actual: [f64; 4], expected: [f64; 4]) {
-    let epsilon = if scalar == Scalar::Float { f32::EPSILON.into() } else { f64::EPSILON };
+    let epsilon = real(scalar, real_bits(scalar, 1.0) + 1) - 1.0;
     let close = |(a, e): (&f64, f64)| *a == e || (a - e).abs() <= 2.0 * epsilon * e.abs();
     assert!(actual.iter().zip(expected).all(close), "{scalar:?}: {actual:?} is not {expected:?}");
 }

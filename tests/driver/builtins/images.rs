@@ -213,6 +213,20 @@ fn samplers_address_and_filter_every_kind_of_image() {
 }
 
 #[test]
+fn colours_may_be_halves() {
+    let source = "kernel void k(read_write image1d_t image) {
+        int x = get_global_id(0);
+        write_imageh(image, x, read_imageh(image, x).wzyx * 2.0h);
+    }";
+    let queue = Queue::new();
+    let texels: Vec<_> = (0x3c00..0x3c80u16).collect();
+    let image = queue.image(CL_MEM_OBJECT_IMAGE1D, (CL_RGBA, CL_HALF_FLOAT), [32, 1, 1], &texels);
+    queue.launch(&queue.build(source, "-cl-std=CL3.0").kernel("k", &[&image]), &[32], None);
+    let expected: Vec<_> = texels.iter().map(|bits| (bits ^ 3) + 0x400).collect();
+    assert_eq!(queue.read_image::<u16>(&image), expected);
+}
+
+#[test]
 fn queries_describe_the_image() {
     let source = "kernel void k(image3d_t volume, write_only image2d_array_t stack, global int8 *v) {
         v[0] = (int8)(get_image_dim(volume), get_image_dim(stack), get_image_array_size(stack),

@@ -35,6 +35,7 @@ fn cases(scalar: Scalar, width: usize) -> Vec<Case> {
         case("mad_hi(a, b, c)", scalar, move |[a, b, c]| high(a, b).wrapping_add(c)),
         case("clz(a)", scalar, move |[a, ..]| (a.leading_zeros() + bits - 64).into()),
         case("ctz(a)", scalar, move |[a, ..]| a.trailing_zeros().min(bits).into()),
+        case("bit_reverse(a)", scalar, move |[a, ..]| a.reverse_bits() >> (64 - bits)),
         case("popcount(a)", scalar, |[a, ..]| a.count_ones().into()),
         case("rotate(a, b)", scalar, move |[a, b, _]| {
             let shifted = u128::from(a) << (b % u64::from(bits));
@@ -44,6 +45,26 @@ fn cases(scalar: Scalar, width: usize) -> Vec<Case> {
             if c >> if width == 1 { 0 } else { bits - 1 } != 0 { b } else { a }
         }),
     ];
+    for (offset, count) in [(0, 0), (0, bits), (bits, 0), (3, 4), (bits - 5, 5)] {
+        let field = move |a: u64| u128::from(a) >> offset & ((1 << count) - 1);
+        let signed =
+            move |a| ((field(a) << 1 << (127 - count)) as i128 >> 1 >> (127 - count)) as u64;
+        // The compiler cannot tell that the last term is 0.
+        let place = format!("{offset}, {count} + (in == 0)");
+        cases.extend([
+            case(format!("bitfield_extract_unsigned(a, {place})"), unsigned, move |[a, ..]| {
+                field(a) as u64
+            }),
+            case(
+                format!("bitfield_extract_signed(a, {place})"),
+                INTEGERS[index & !1],
+                move |[a, ..]| signed(a),
+            ),
+            case(format!("bitfield_insert(a, b, {place})"), scalar, move |[a, b, _]| {
+                a ^ ((field(a) ^ u128::from(b) & ((1 << count) - 1)) << offset) as u64
+            }),
+        ]);
+    }
     if bits < 64 {
         let expression = format!("upsample(a, as_{}#(b))", unsigned.name());
         cases.push(case(expression, INTEGERS[index + 2], move |[a, b, _]| a << bits | b));
@@ -62,6 +83,31 @@ fn integer_functions_match_exact_arithmetic() {
             sweep(scalar, width, &cases(scalar, width));
         }
     }
+}
+
+#[test]
+fn dot_products_of_bytes_are_exact() {
+    use Scalar::{Char, Int, UChar, UInt};
+    let mut cases = Vec::new();
+    for (letters, x, y, result) in [
+        ("uu", UChar, UChar, UInt),
+        ("ss", Char, Char, Int),
+        ("us", UChar, Char, Int),
+        ("su", Char, UChar, Int),
+    ] {
+        let dot = move |a: u64, b: u64| -> i128 {
+            let bytes = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+            bytes.map(|(a, b)| integer(x, a.into()) * integer(y, b.into())).sum()
+        };
+        let packed = format!("_4x8packed_{letters}_{}(a, b", result.name());
+        for operands in [packed, format!("(as_{}4(a), as_{}4(b)", x.name(), y.name())] {
+            cases.push(case(format!("dot{operands})"), result, move |[a, b, _]| dot(a, b) as u64));
+            cases.push(case(format!("dot_acc_sat{operands}, c)"), result, move |[a, b, c]| {
+                saturated(result, dot(a, b) + integer(result, c))
+            }));
+        }
+    }
+    sweep(UInt, 1, &cases);
 }
 
 #[test]

@@ -146,3 +146,45 @@ fn atomic_objects_follow_c11() {
     queue.launch(&queue.build(source, "-cl-std=CL3.0").kernel("k", &[&out]), &[40], Some(&[40]));
     assert_eq!(queue.read(&out), [3, 0, 1, 45, -1]);
 }
+
+#[test]
+fn atomics_on_floats_lose_no_update() {
+    const COUNT: usize = 4096;
+    let source = "kernel void k(global double *out, global ATOMIC *v) {
+        local ATOMIC sum;
+        T i = get_global_id(0);
+        if (get_local_id(0) == 0) atomic_init(&sum, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_sub(&sum, i);
+        out[get_global_id(0)] = atomic_fetch_add_explicit(v, 0.5f, memory_order_relaxed);
+        if (i > 9) atomic_fetch_max(v + 1 + (int)i % 2, i == 77 ? NAN : i);
+        atomic_fetch_min(v + 3, 5 - i);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_local_id(0) == 0) atomic_fetch_add(v + 4, atomic_load(&sum));
+    }
+    kernel void widen(global double *out, global T *v) { out[get_global_id(0)] = v[get_global_id(0)]; }";
+    for scalar in ["float", "double"] {
+        let queue = Queue::new();
+        let program =
+            queue.build(source, &format!("-cl-std=CL3.0 -DT={scalar} -DATOMIC=atomic_{scalar}"));
+        let (out, objects) = (queue.buffer(&[0f64; COUNT]), queue.buffer(&[0u64; 5]));
+        queue.launch(&program.kernel("k", &[&out, &objects]), &[COUNT], Some(&[64]));
+        let mut seen = queue.read(&out);
+        seen.sort_by(f64::total_cmp);
+        assert!((0..).zip(seen).all(|(i, old)| old == f64::from(i) / 2.0));
+        queue.launch(&program.kernel("widen", &[&out, &objects]), &[5], None);
+        assert_eq!(queue.read(&out)[..5], [2048.0, 4094.0, 4095.0, -4090.0, -4095.0 * 2048.0]);
+    }
+}
+
+/// A push links its node in the same exchange that publishes it.
+#[test]
+fn an_exchange_updates_an_expected_value_in_global_memory() {
+    let source = "kernel void k(global int *next) {
+        int node = get_global_id(0) + 1;
+        while (!atomic_compare_exchange_weak((global atomic_int *)next, next + node, node)) {}
+    }";
+    let mut next = run(source, "-cl-std=CL3.0", &[0; 3001], 3000);
+    next.sort_unstable();
+    assert_eq!(next, (0..=3000).collect::<Vec<_>>());
+}

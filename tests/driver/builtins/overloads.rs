@@ -13,6 +13,10 @@ fn mixed_arguments_choose_the_overload_that_loses_least() {
         ("max(l, u[0])", 8),
         ("mad24(l, i, i)", 4),
         ("pow(f, 2)", 4),
+        ("sqrt(i)", 4),
+        ("pow(1.5h, 2)", 2),
+        ("pow(1.5h, f)", 4),
+        ("fmax((half4)1, 0)", 8),
         ("fmax(f, 0.0)", 8),
         ("sincos(1.0, &f)", 4),
         ("max(f4, 0)", 16),
@@ -32,6 +36,13 @@ fn mixed_arguments_choose_the_overload_that_loses_least() {
     let source =
         "kernel void k(global float *f) { f[0] = clamp(f[0], 0, 1); f[1] = max(f[1], 0); }";
     assert_eq!(run(source, "", &[0.25f32, 0.75], 1), [0.25, 0.75]);
+}
+
+#[test]
+fn a_programs_own_function_hides_an_extensions() {
+    let source = "uint bit_reverse(uint x) { return x + 7; }
+        kernel void k(global uint *u) { u[0] = bit_reverse(get_global_id(0)); }";
+    assert_eq!(run(source, "", &[0u32], 1), [7]);
 }
 
 #[test]

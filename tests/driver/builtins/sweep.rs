@@ -2,6 +2,7 @@
 
 use crate::support::Queue;
 use lanecl::builtins::Scalar;
+use lanecl::ir::eval;
 
 const COUNT: usize = 1024;
 
@@ -31,11 +32,11 @@ pub fn saturated(scalar: Scalar, value: i128) -> u64 {
 }
 
 pub fn real(scalar: Scalar, bits: u64) -> f64 {
-    if scalar == Scalar::Float { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+    eval::to_f64(scalar.elem(), bits)
 }
 
 pub fn real_bits(scalar: Scalar, value: f64) -> u64 {
-    if scalar == Scalar::Float { (value as f32).to_bits().into() } else { value.to_bits() }
+    eval::from_f64(scalar.elem(), value)
 }
 
 /// Mostly values next to a power of two, where results change their kind.

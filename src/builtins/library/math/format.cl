@@ -1,7 +1,7 @@
 // The layout of T, and the functions that only take numbers apart and put them together.
 //
-// Every math body is written once for both types; float.cl and double.cl hold what differs. Bodies
-// run on many lanes at once, so they compute both sides of a choice and use no tables.
+// Every math body is written once; half.cl, float.cl and double.cl hold what differs. Bodies run on
+// many lanes at once, so they compute both sides of a choice and use no tables.
 
 #define SIGN_BIT ((U)1 << (BITS - 1))
 #define FRACTION_MASK (((U)1 << FRACTION_BITS) - 1)
@@ -52,13 +52,13 @@ T ldexp_any(T x, int n) {
 }
 
 T nan_any(U code) {
-    return AS_T(code | AS_U(INF) | (U)1 << (FRACTION_BITS - 1));
+    return AS_T((U)(code | AS_U(INF) | (U)1 << (FRACTION_BITS - 1)));
 }
 
 T nextafter_any(T x, T y) {
     U step = (x < y) == (x > 0) ? (U)1 : ~(U)0;
     U from_zero = (AS_U(y) & SIGN_BIT) | 1;
-    T next = AS_T(x == 0 ? from_zero : AS_U(x) + step);
+    T next = AS_T((U)(x == 0 ? from_zero : AS_U(x) + step));
     return x == y ? y : x != x || y != y ? NOT_A_NUMBER : next;
 }
 
@@ -76,7 +76,7 @@ T fract_any(T x, private T* whole) {
     T below = floor(x);
     *whole = below;
     T fraction = AT_MOST(x - below, 1 - EPSILON / 2);
-    T zero = AS_T(AS_U(x) & SIGN_BIT);
+    T zero = copysign((T)0, x);
     return x == 0 || fabs(x) == INF ? zero : fraction;
 }
 

@@ -55,6 +55,11 @@ T pow_any(T x, T y) {
     return y == 2 ? x * x : result;
 }
 
+// pow(x, 0.5), which unlike sqrt is positive for -0 and -infinity.
+T pow_as_root_any(T x, T unused) {
+    return x == -INF ? INF : sqrt(x + 0);
+}
+
 T pown_any(T x, int n) {
     T y = n;
     T result = FLIP_SIGN(power(fabs(x), y, (double)n - y), AS_U(x) & (U)n << (BITS - 1));

@@ -40,6 +40,7 @@ impl Selector<'_> {
             AtomicOp::MinU => Condition::ABOVE.cmov(),
             AtomicOp::MaxS => Condition::LESS.cmov(),
             AtomicOp::MaxU => Condition::BELOW.cmov(),
+            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => unreachable!("not lane IR"),
         };
         let is_bitwise = matches!(mnemonic, And | Or | Xor);
         if is_bitwise && !self.is_wanted(value) {

@@ -1,6 +1,6 @@
 //! Operands that reach the special values, boundaries and hard cases of the math functions.
 
-use super::{Format, Operands};
+use super::{Format, Operands, real};
 use fastrand::Rng;
 use std::f64::consts::FRAC_PI_2;
 
@@ -18,8 +18,7 @@ fn random(format: Format, rng: &mut Rng) -> f64 {
     let unit = 2.0 * rng.f64() - 1.0;
     let range = f64::from(format.max_exponent());
     format.round(match rng.u8(..9) {
-        0 if format == Format::Float => f32::from_bits(rng.u32(..)).into(),
-        0 => f64::from_bits(rng.u64(..)),
+        0 => real(format.scalar(), rng.u64(..) >> (64 - format.scalar().bits())),
         1 => unit,
         2 => 4.0 * unit,
         3 => 30.0 * unit,

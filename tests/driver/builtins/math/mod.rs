@@ -3,6 +3,7 @@
 mod inputs;
 mod reference;
 
+use super::sweep::{real, real_bits};
 use crate::support::run;
 use lanecl::builtins::Scalar;
 use lanecl::builtins::math::ROWS;
@@ -10,9 +11,10 @@ use lanecl::builtins::table::Builtin;
 
 const RANDOM_CASES: usize = 6000;
 
-/// Values of both types travel as `f64`, which holds every `float` exactly.
+/// Values of every type travel as `f64`, which holds them exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Format {
+    Half,
     Float,
     Double,
 }
@@ -26,34 +28,40 @@ struct Operands {
 }
 
 impl Format {
-    const BOTH: [Self; 2] = [Self::Float, Self::Double];
+    const WIDE: [Self; 2] = [Self::Float, Self::Double];
 
-    fn choose<T>(self, float: T, double: T) -> T {
-        if self == Self::Float { float } else { double }
+    fn choose<T: Copy>(self, half: T, float: T, double: T) -> T {
+        [half, float, double][self as usize]
     }
 
     fn scalar(self) -> Scalar {
-        self.choose(Scalar::Float, Scalar::Double)
+        self.choose(Scalar::Half, Scalar::Float, Scalar::Double)
     }
 
     fn fraction_bits(self) -> i32 {
-        self.choose(23, 52)
+        self.choose(10, 23, 52)
     }
 
     fn max_exponent(self) -> i32 {
-        self.choose(127, 1023)
+        self.choose(15, 127, 1023)
     }
 
     fn smallest_normal(self) -> f64 {
-        self.choose(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE)
+        libm::ldexp(1.0, 1 - self.max_exponent())
     }
 
     fn round(self, value: f64) -> f64 {
-        self.choose((value as f32).into(), value)
+        real(self.scalar(), real_bits(self.scalar(), value))
     }
 
     fn next_after(self, from: f64, to: f64) -> f64 {
-        self.choose(libm::nextafterf(from as f32, to as f32).into(), libm::nextafter(from, to))
+        let (scalar, bits) = (self.scalar(), real_bits(self.scalar(), from));
+        match from.partial_cmp(&to) {
+            None => f64::NAN,
+            Some(order) if order.is_eq() => to,
+            _ if from == 0.0 => real(scalar, 1).copysign(to),
+            _ => real(scalar, if (from < to) == (from > 0.0) { bits + 1 } else { bits - 1 }),
+        }
     }
 
     /// At most how many ulp `actual` is from the true result, whose nearest double is `expected`.
@@ -73,7 +81,7 @@ impl Format {
         let limit = libm::ldexp(1.0, self.max_exponent() + 1 + self.fraction_bits() - exponent);
         let distance = (in_ulp(actual).clamp(-limit, limit) - in_ulp(expected)).abs();
         // Being the wrong neighbour is more than half an ulp, even at a tie.
-        distance.max(0.5f64.next_up()) + self.choose(0.0, 0.5)
+        distance.max(0.5f64.next_up()) + self.choose(0.0, 0.0, 0.5)
     }
 }
 
@@ -94,7 +102,7 @@ fn evaluate(
     };
     let arguments: Vec<_> = parameters.split(',').zip(["x", "y", "z"]).map(argument).collect();
     let suffix = if width == 1 { String::new() } else { width.to_string() };
-    let (scalar, unsigned) = (format.scalar().name(), format.choose("uint", "ulong"));
+    let (scalar, unsigned) = (format.scalar().name(), format.choose("ushort", "uint", "ulong"));
     let second = if parameters.ends_with("*intN") { "int" } else { scalar };
     let gather =
         |field| (0..width).map(|i| format!("c[{i}].{field}")).collect::<Vec<_>>().join(",");
@@ -140,7 +148,8 @@ fn is_unspecified(row: &Builtin, case: Operands, expected: f64) -> bool {
 
 /// The worst case of a function that exceeds its bound.
 fn excess(row: &Builtin, format: Format, width: usize, cases: &[Operands]) -> Option<String> {
-    let bound = f64::from(row.ulp?);
+    // Rounding a float's result adds half an ulp, and leaves little of its error.
+    let bound = f64::from(row.ulp?).min(format.choose(0.51, f64::MAX, f64::MAX));
     let name = row.name.trim_start_matches("native_").trim_start_matches("half_");
     let results = evaluate(row, format, width, "", cases);
     let judged = cases.iter().zip(results).filter_map(|(&case, actual)| {
@@ -177,6 +186,11 @@ fn apply(name: &str, format: Format, options: &str, pairs: &[(f64, f64)]) -> Vec
 }
 
 #[test]
+fn half_functions_are_all_but_correctly_rounded() {
+    check_all(Format::Half, 1, RANDOM_CASES / 3);
+}
+
+#[test]
 fn float_functions_keep_their_bounds() {
     check_all(Format::Float, 1, RANDOM_CASES);
 }
@@ -188,15 +202,18 @@ fn double_functions_keep_their_bounds() {
 
 #[test]
 fn vector_functions_keep_their_bounds() {
-    for format in Format::BOTH {
-        check_all(format, 3, 300);
+    check_all(Format::Float, 3, 300);
+    check_all(Format::Double, 2, 300);
+    for name in ["sincos", "modf", "fract", "frexp", "ldexp", "nextafter"] {
+        let cases = inputs::operands(Format::Half, 300);
+        assert_eq!(excess(row(name), Format::Half, 4, &cases), None);
     }
 }
 
 /// Programs convert these results to integers or compare them, so being close is not enough.
 #[test]
 fn results_that_people_expect_to_be_exact_are() {
-    for format in Format::BOTH {
+    for format in Format::WIDE {
         let check = |name: &str, cases: Vec<((f64, f64), f64)>| {
             let (pairs, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
             let actual: Vec<_> = apply(name, format, "", &pairs).iter().map(|r| r[0]).collect();
@@ -221,13 +238,34 @@ fn results_that_people_expect_to_be_exact_are() {
 }
 
 #[test]
+fn constant_exponents_keep_the_bound() {
+    let exponents = [-6.0, -1.0, 0.5, 1.0, 3.0, 7.0, 12.0];
+    for format in Format::WIDE {
+        let calls = exponents.map(|y| format!("pow(x, ({}){y})", format.scalar().name())).join(",");
+        let source = format!(
+            "kernel void k(global double8 *v) {{
+                {} x = v[get_global_id(0)].s0;
+                v[get_global_id(0)] = (double8)({calls}, pown(x, -3));
+            }}",
+            format.scalar().name()
+        );
+        let table: Vec<_> = inputs::operands(format, 2000).iter().map(|case| [case.x; 8]).collect();
+        for ([x, ..], results) in table.iter().zip(run(&source, "", &table, table.len())) {
+            for (y, actual) in exponents.into_iter().chain([-3.0]).zip(results) {
+                assert!(format.error(actual, core_math::pow(*x, y)) <= 12.0, "{x}^{y}: {actual}");
+            }
+        }
+    }
+}
+
+#[test]
 fn lgamma_gives_the_logarithm_and_sign_of_gamma() {
     let cases = [(0.5, 1.0), (30.0, 1.0), (-0.5, -1.0), (-1.5, 1.0), (-2.25, -1.0)];
     let floats: Vec<_> = inputs::operands(Format::Float, 2000).iter().map(|c| (c.x, 0.0)).collect();
     for (&(x, _), [actual, _]) in floats.iter().zip(apply("lgamma", Format::Float, "", &floats)) {
         assert!(Format::Float.error(actual, core_math::lgamma(x)) < 4.0, "{x}: {actual}");
     }
-    for format in Format::BOTH {
+    for format in Format::WIDE {
         for ((x, sign), actual) in cases.into_iter().zip(apply("lgamma_r", format, "", &cases)) {
             assert!(format.error(actual[0], core_math::lgamma(x)) < 16.0, "{x}: {actual:?}");
             assert_eq!(actual[1], sign, "{x}");
