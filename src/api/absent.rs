@@ -1,6 +1,5 @@
 //! The entry points of features that the device lacks, with the answers specified for that case.
 
-use super::platform::Platform;
 use super::prelude::*;
 use crate::runtime::kernel::Kernel;
 use crate::runtime::program::Program;
@@ -52,33 +51,15 @@ absent! {
     CL_INVALID_OPERATION, "programs have no destructors": { clSetProgramReleaseCallback(Program) }
     CL_INVALID_OPERATION, "a queue's properties are fixed": { clSetCommandQueueProperty(Queue) }
     CL_INVALID_OPERATION, "use clCreateSubDevices": { clCreateSubDevicesEXT(Device) }
-    CL_INVALID_CONTEXT, "the context shares nothing with OpenGL": {
-        clCreateFromGLBuffer(Context, [u64, u32])
-        clCreateFromGLRenderbuffer(Context, [u64, u32])
-        clCreateFromGLTexture(Context, [u64, u32, i32, u32])
-        clCreateFromGLTexture2D(Context, [u64, u32, i32, u32])
-        clCreateFromGLTexture3D(Context, [u64, u32, i32, u32])
+    CL_INVALID_OPERATION, "the device makes no events from OpenGL's fences": {
         clCreateEventFromGLsyncKHR(Context, [usize])
-        clEnqueueAcquireGLObjects(Queue)
-        clEnqueueReleaseGLObjects(Queue)
     }
-    CL_INVALID_GL_OBJECT, "the object is not from OpenGL": {
-        clGetGLObjectInfo(Memory)
-        clGetGLTextureInfo(Memory)
-    }
-    CL_INVALID_OPERATION, "the device shares nothing with EGL": {
+    CL_INVALID_OPERATION, "the device shares no EGL images or fences": {
         clCreateFromEGLImageKHR(Context, [usize, usize, u64, usize])
         clCreateEventFromEGLSyncKHR(Context, [usize, usize])
         clEnqueueAcquireEGLObjectsKHR(Queue)
         clEnqueueReleaseEGLObjectsKHR(Queue)
     }
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn clGetGLContextInfoKHR() -> cl_int {
-    entry("clGetGLContextInfoKHR", Handle::<Platform>::default(), || {
-        fail!(CL_INVALID_OPERATION, "the device shares nothing with OpenGL")
-    })
 }
 
 /// Fills the slots of Direct3D sharing, which only loaders for Windows call.

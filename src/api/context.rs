@@ -1,9 +1,9 @@
 //! Contexts.
 
-use super::device;
 use super::platform::Platform;
 use super::pointer::property;
 use super::prelude::*;
+use super::{device, gl};
 use crate::runtime::context::Listener;
 
 type Notify = Option<extern "C" fn(message: *const u8, data: *const u8, size: usize, UserData)>;
@@ -27,7 +27,8 @@ pub extern "C" fn clCreateContext(
                 distinct.push(device);
             }
         }
-        Ok(Context::new(distinct, properties, listener))
+        let sharing = gl::join(&properties)?;
+        Ok(Context::new(distinct, properties, listener, sharing))
     })
 }
 
@@ -42,12 +43,15 @@ pub extern "C" fn clCreateContextFromType(
     create("clCreateContextFromType", Handle::<Context>::default(), error, || {
         let properties = read_properties(properties)?;
         let listener = listener(notify, user_data)?;
-        Ok(Context::new(vec![device::of_type(types)?.clone()], properties, listener))
+        let devices = vec![device::of_type(types)?.clone()];
+        let sharing = gl::join(&properties)?;
+        Ok(Context::new(devices, properties, listener, sharing))
     })
 }
 
-fn read_properties(properties: In<isize>) -> Result<Vec<isize>> {
-    let known = [CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC];
+pub fn read_properties(properties: In<isize>) -> Result<Vec<isize>> {
+    let known =
+        [&[CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC], &gl::PROPERTIES[..]].concat();
     let list = properties.properties(&known, CL_INVALID_PROPERTY)?;
     if let Some(platform) = property(&list, CL_CONTEXT_PLATFORM) {
         // SAFETY: this property's value is a handle.

@@ -17,6 +17,7 @@ mod device_info;
 mod enqueue;
 mod entry;
 mod event;
+mod gl;
 mod handle;
 mod image;
 mod image_commands;

@@ -103,7 +103,7 @@ pub extern "C" fn clGetExtensionFunctionAddress(name: Text) -> *const () {
         b"clGetKernelSuggestedLocalWorkSizeKHR" => clGetKernelSuggestedLocalWorkSize as _,
         // ocl-icd asks for it here.
         b"clGetPlatformInfo" => clGetPlatformInfo as _,
-        _ => std::ptr::null(),
+        other => super::gl::function(other),
     }
 }
 

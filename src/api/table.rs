@@ -11,6 +11,7 @@ use super::device::*;
 use super::device_info::*;
 use super::enqueue::*;
 use super::event::*;
+use super::gl::*;
 use super::image::*;
 use super::image_commands::*;
 use super::kernel::*;

@@ -23,6 +23,7 @@ pub const PLATFORM_EXTENSIONS: &[&str] = &[
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
+    "cl_khr_gl_sharing",
     "cl_khr_icd",
     "cl_khr_suggested_local_work_size",
 ];

@@ -2,6 +2,7 @@
 
 use super::callback::{self, Destructors};
 use super::device::Device;
+use super::gl::Sharing;
 use super::header::Header;
 use super::shared::SharedMemory;
 use crate::base::error::Result;
@@ -20,6 +21,7 @@ pub struct Context {
     /// As given, with the closing 0.
     pub properties: Vec<isize>,
     listener: Option<Listener>,
+    pub gl: Option<Sharing>,
     pub destructors: Destructors,
     pub shared: SharedMemory,
 }
@@ -29,9 +31,10 @@ impl Context {
         devices: Vec<Arc<Device>>,
         properties: Vec<isize>,
         listener: Option<Listener>,
+        gl: Option<Sharing>,
     ) -> Arc<Self> {
         let (header, destructors, shared) = Default::default();
-        Arc::new(Self { header, devices, properties, listener, destructors, shared })
+        Arc::new(Self { header, devices, properties, listener, gl, destructors, shared })
     }
 
     /// Tells the application why something failed.

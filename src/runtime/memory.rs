@@ -3,6 +3,7 @@
 use super::allocation::Allocation;
 use super::callback::Destructors;
 use super::context::Context;
+use super::gl;
 use super::header::Header;
 use super::image::Image;
 use super::transfer::{Extent, Place};
@@ -35,6 +36,8 @@ pub enum Storage {
     Host(usize),
     /// Another object's memory from this offset on.
     Parent(Arc<Memory>, usize),
+    /// A copy of an OpenGL object.
+    Gl(Allocation, Box<gl::Object>),
 }
 
 impl Memory {
@@ -47,7 +50,7 @@ impl Memory {
         image: Option<Image>,
     ) -> Arc<Self> {
         let address = match &storage {
-            Storage::Own(allocation) => allocation.address,
+            Storage::Own(allocation) | Storage::Gl(allocation, _) => allocation.address,
             Storage::Host(address) => *address,
             Storage::Parent(parent, offset) => parent.address + offset,
         };
@@ -69,6 +72,13 @@ impl Memory {
     pub fn parent(&self) -> Option<&Arc<Memory>> {
         match &self.storage {
             Storage::Parent(parent, _) => Some(parent),
+            _ => None,
+        }
+    }
+
+    pub fn gl(&self) -> Option<&gl::Object> {
+        match &self.storage {
+            Storage::Gl(_, object) => Some(object),
             _ => None,
         }
     }

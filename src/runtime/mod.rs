@@ -11,6 +11,7 @@ pub mod device;
 pub mod executable;
 pub mod fault;
 pub mod format;
+pub mod gl;
 pub mod header;
 pub mod image;
 pub mod kernel;
