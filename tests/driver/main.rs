@@ -9,6 +9,7 @@ mod events;
 mod graphs;
 mod host;
 mod image_objects;
+mod java;
 mod language;
 mod launches;
 mod objects;
