@@ -4,6 +4,7 @@ use super::platform::{self, PLATFORM, name_version, with_versions};
 use super::prelude::*;
 use super::queue::HOST_QUEUE_FLAGS;
 use crate::base::features::*;
+use crate::frontend;
 use crate::runtime::{binary, machine};
 
 /// Outside the range of PCI vendors and of the identifiers that Khronos has given out.
@@ -153,9 +154,10 @@ fn wide_number(name: cl_device_info) -> Option<u64> {
         CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
-        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => 0,
+        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0,
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            frontend::MAX_VARIABLE_BYTES
+        }
         _ => return None,
     })
 }
@@ -166,6 +168,7 @@ fn flag(name: cl_device_info) -> Option<bool> {
         | CL_DEVICE_COMPILER_AVAILABLE
         | CL_DEVICE_LINKER_AVAILABLE
         | CL_DEVICE_IMAGE_SUPPORT
+        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_ENDIAN_LITTLE
         | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_HOST_UNIFIED_MEMORY
@@ -174,7 +177,6 @@ fn flag(name: cl_device_info) -> Option<bool> {
         | CL_DEVICE_LUID_VALID_KHR
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT => false,
         _ => return None,
     })

@@ -159,7 +159,9 @@ pub extern "C" fn clGetProgramBuildInfo(
                 Some(Kind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
                 Some(Kind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
             }),
-            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => answer.value(0usize),
+            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+                answer.value(build.code.map_or(0, |code| code.global_bytes as usize))
+            }
             _ => unknown_query(name),
         }
     })

@@ -16,6 +16,7 @@ mod image;
 mod integer;
 pub mod library;
 pub mod math;
+mod pointer;
 mod printf;
 mod raw;
 mod relational;

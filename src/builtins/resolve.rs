@@ -138,7 +138,22 @@ impl Instance<'_> {
                 params.push(self.param(written, *self.args.get(params.len())?)?);
             }
         }
-        (params.len() == self.args.len()).then_some((params, self.value_type(result)?))
+        (params.len() == self.args.len()).then_some((params, self.result(result)?))
+    }
+
+    fn result(&self, written: &str) -> Option<Ty> {
+        let (Some(space), Some(&Ty::Pointer(first))) =
+            (written.strip_suffix("*any"), self.args.first())
+        else {
+            return self.value_type(written);
+        };
+        let space = match space {
+            "g" => Space::Global,
+            "l" => Space::Local,
+            "p" => Space::Private,
+            _ => first.space,
+        };
+        Some(Ty::Pointer(Pointer { space, ..first }))
     }
 
     fn param(&self, written: &str, arg: Ty) -> Option<Ty> {
@@ -164,6 +179,7 @@ impl Instance<'_> {
         let space_fits = match space {
             "g" => pointer.space == Space::Global,
             "l" => pointer.space == Space::Local,
+            "n" => pointer.space != Space::Constant,
             _ => true,
         };
         let writable = !pointer.is_const && pointer.space != Space::Constant;

@@ -15,6 +15,8 @@
 //! | `TM`, `UM` | that scalar at the width of the last argument |
 //! | `*T`, `&T` | a pointer that is written through, or only read, in any space that allows it |
 //! | `g*T`, `l&T` | the same in global or local memory only |
+//! | `n&T` | the same in any space but the constant one |
+//! | `g*any`, `l*any`, `p*any`, `*any` | as a result: the first argument's type, in that space or its own |
 //! | `A`, `flag`, `any` | behind a pointer: the atomic `S`, `atomic_flag`, anything |
 //! | `r2d`, `w3d`, `s1darray`, `q1dbuffer` | an image to read, write, sample or query |
 //! | `...` | any further numbers and pointers |
@@ -96,6 +98,7 @@ const TABLES: &[&[Builtin]] = &[
     super::atomic::ROWS,
     super::atomic::UPDATES,
     super::image::ROWS,
+    super::pointer::ROWS,
     super::printf::ROWS,
     super::gnu::ROWS,
     super::raw::ROWS,

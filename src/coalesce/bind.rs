@@ -8,7 +8,7 @@ use super::rewrite::rewrite;
 use crate::ir::abi::{ImageDescriptor, Launch, Worker, layout_arguments};
 use crate::ir::cfg::reverse_postorder;
 use crate::ir::{
-    Access, Builder, Function, ImageField, Op, Param, Query, Slot, Space, Type, Value,
+    Access, Builder, Function, ImageField, IntCmp, Op, Param, Query, Slot, Space, Type, Value,
 };
 use crate::opt::alias::{self, Root};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -69,6 +69,7 @@ pub fn bind(func: &mut Function, kernel: &Kernel, interleaved: &Interleaved, are
                 let (block, descriptor) = split_constant(out.func, out.func[inst].args[0]);
                 (block, descriptor as usize + image_field(name))
             }
+            Op::IsIn(space) => return Some(is_in(out, frame, out.func[inst].args[0], space)),
             _ => return None,
         };
         let home = if frame.values().contains(&block) { entry } else { out.block };
@@ -82,6 +83,22 @@ pub fn bind(func: &mut Function, kernel: &Kernel, interleaved: &Interleaved, are
 pub fn field(out: &mut Builder, ty: Type, block: Value, offset: usize) -> Value {
     let address = out.offset(block, offset as i64);
     out.load(ty, Access::plain(Space::Constant), address)
+}
+
+/// What is in the arena and not private is local.
+fn is_in(out: &mut Builder, frame: Frame, address: Value, space: Space) -> Value {
+    let offset = out.binary(Op::Sub, address, frame.worker);
+    let private_start = out.binary(Op::Sub, frame.arrays, frame.worker);
+    let [private_end, arena_end] = [offset_of!(Launch, private_end), offset_of!(Launch, arena_end)]
+        .map(|place| field(out, Type::I64, frame.launch, place));
+    let [is_before, is_not_after, is_inside] = [private_start, private_end, arena_end]
+        .map(|bound| out.inst(Op::ICmp(IntCmp::LtU), Type::BOOL, &[offset, bound]));
+    let is_private = out.binary(Op::Xor, is_before, is_not_after);
+    match space {
+        Space::Private => is_private,
+        Space::Local => out.binary(Op::Xor, is_inside, is_private),
+        _ => out.binary_const(Op::Xor, is_inside, 1),
+    }
 }
 
 fn query_field(query: Query, frame: Frame) -> Option<(Value, usize)> {

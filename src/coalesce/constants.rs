@@ -1,4 +1,4 @@
-//! The memory that holds a kernel's constant tables and strings.
+//! The memory that holds a kernel's constant tables and strings, or a program's variables.
 
 use crate::base::error::Result;
 use crate::ensure;
@@ -16,7 +16,9 @@ pub struct Constants {
 
 impl Constants {
     pub fn new(globals: &PrimaryMap<GlobalId, Global>) -> Result<Self> {
-        let tables = || globals.iter().filter(|(_, global)| global.space != Space::Local);
+        let is_homeless =
+            |global: &Global| global.space != Space::Local && global.address.is_none();
+        let tables = || globals.iter().filter(|(_, global)| is_homeless(global));
         let room = tables().map(|(_, table)| table.size as usize + table.align as usize);
         let size = room.fold(2 * MARGIN, usize::saturating_add);
         let mut bytes = Vec::new();
@@ -24,8 +26,11 @@ impl Constants {
         ensure!(reserved, CL_OUT_OF_HOST_MEMORY, "no memory for {size} bytes of constants");
         bytes.resize(size, 0);
 
-        let start = bytes.as_ptr() as u64;
+        let start = bytes.as_mut_ptr() as u64;
         let mut addresses = SecondaryMap::new();
+        for (id, global) in globals {
+            addresses[id] = global.address.unwrap_or(0);
+        }
         let mut end = start + MARGIN as u64;
         for (id, table) in tables() {
             addresses[id] = end.next_multiple_of(table.align.max(1).into());

@@ -122,10 +122,10 @@ impl Unit {
         let is_inside = end <= self.types.layout(variable.ty)?.size;
         let whole = variable.contents.as_ref().filter(|_| variable.is_fixed() && is_inside)?;
         let byte = |offset| whole.bytes.get(offset as usize).copied().unwrap_or(0);
-        let pointers = whole.pointers.iter().filter(|(offset, _)| (start..end).contains(offset));
+        let pointers = whole.pointers.range(start..end);
         Some(Contents {
             bytes: (start..end).map(byte).collect(),
-            pointers: pointers.map(|&(offset, target)| (offset - start, target)).collect(),
+            pointers: pointers.map(|(offset, &target)| (offset - start, target)).collect(),
         })
     }
 
@@ -140,9 +140,9 @@ impl Unit {
         let components = bytes.chunks(ty.component_bytes() as usize).take(ty.width().into());
         let components =
             components.map(|bytes| eval::from_bytes(bytes) & ty.scalar().elem().ones());
-        match *pointers {
-            [] => Some(Constant::numbers(components)),
-            [(0, base)] if ty.ir() == crate::ir::Type::scalar(Elem::I64) => {
+        match pointers.first_key_value() {
+            None => Some(Constant::numbers(components)),
+            Some((0, &base)) if ty.ir() == crate::ir::Type::scalar(Elem::I64) => {
                 Some(Constant { base: Some(base), ..Constant::numbers(components) })
             }
             _ => None,
@@ -155,9 +155,7 @@ impl Unit {
         for &(offset, id) in initializer {
             let expr = &self[id];
             let (start, end) = (offset as usize, (offset + self.types.stride(expr.ty)) as usize);
-            if start < whole.bytes.len() {
-                whole.pointers.retain(|&(at, _)| !(start..end).contains(&(at as usize)));
-            }
+            whole.pointers.extract_if(offset..end as u64, |_, _| true).for_each(drop);
             whole.bytes.resize(whole.bytes.len().max(end), 0);
             let bytes = &mut whole.bytes[start..end];
             if expr.as_const() == Some(0) {
@@ -167,7 +165,7 @@ impl Unit {
             if let (ExprKind::Read(place), true) = (expr.kind, expr.ty.is_aggregate()) {
                 let part = self.contents(place).ok_or(id)?;
                 bytes.copy_from_slice(&part.bytes);
-                whole.pointers.extend(part.pointers.iter().map(|&(at, to)| (offset + at, to)));
+                whole.pointers.extend(part.pointers.iter().map(|(at, &to)| (offset + at, to)));
                 continue;
             }
             let Constant { components, base } = self.evaluate(expr).ok_or(id)?;

@@ -3,7 +3,7 @@
 use super::diagnostic::Diagnostics;
 use super::program::Program;
 use super::token::Location;
-use super::tree::{Body, Function, FunctionId, Linkage, Unit, VariableId};
+use super::tree::{Body, Function, FunctionId, Linkage, Unit, Variable, VariableId};
 use super::types::Ty;
 use crate::ir::Space;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -122,6 +122,14 @@ impl Symbols {
         self.variables.get(&declared).copied().unwrap_or(declared)
     }
 
+    /// The definitions in the `global` address space.
+    pub fn global_variables(&self) -> impl Iterator<Item = (Item<VariableId>, &Variable)> {
+        let all = self.units.iter().enumerate().flat_map(|(index, unit)| {
+            unit.variables.iter().map(move |(id, variable)| (Item { unit: index, id }, variable))
+        });
+        all.filter(|(_, it)| it.qualifiers.space() == Space::Global && it.contents.is_some())
+    }
+
     /// The definition behind a declaration, which must take and give the same kinds of value.
     fn body(&self, declared: Item<FunctionId>) -> Result<(Item<FunctionId>, &Body), String> {
         let defined = self.function(declared);
@@ -202,8 +210,7 @@ impl Symbols {
                 ));
             };
             if seen.insert(item) {
-                pending
-                    .extend(contents.pointers.iter().map(|&(_, id)| Item { unit: item.unit, id }));
+                pending.extend(contents.pointers.values().map(|&id| Item { unit: item.unit, id }));
                 if variable.qualifiers.space() == Space::Local {
                     local.push((variable.align, unit.types.stride(variable.ty)));
                 }

@@ -50,7 +50,8 @@ pub struct Options {
     pub warnings: Warnings,
     pub single_precision_constant: bool,
     pub fast_relaxed_math: bool,
-    /// Also set by `-cl-fast-relaxed-math`.
+    /// Also set by `-cl-fast-relaxed-math`, as is the next.
+    pub unsafe_math: bool,
     pub finite_math_only: bool,
     pub kernel_arg_info: bool,
     pub create_library: bool,
@@ -67,7 +68,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-cl-no-subgroup-ifp",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
-    "-cl-unsafe-math-optimizations",
     "-g",
     "-O0",
     "-O1",
@@ -94,7 +94,9 @@ impl Options {
                 "-Werror" => options.warnings = Warnings::Fail,
                 "-cl-single-precision-constant" => options.single_precision_constant = true,
                 "-cl-finite-math-only" => options.finite_math_only = true,
+                "-cl-unsafe-math-optimizations" => options.unsafe_math = true,
                 "-cl-fast-relaxed-math" => {
+                    options.unsafe_math = true;
                     options.fast_relaxed_math = true;
                     options.finite_math_only = true;
                 }

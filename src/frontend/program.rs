@@ -1,9 +1,11 @@
 //! What the runtime sees of the front end: linked programs and their kernels.
 
 use super::link::{Item, Symbols};
-use super::tree::FunctionId;
+use super::lower;
+use super::tree::{FunctionId, Variable};
 use crate::base::error::Result;
-use crate::ir::{Module, Param, Space};
+use crate::ir::{Global, GlobalId, Module, Param, Space};
+use cranelift_entity::PrimaryMap;
 
 /// Units whose names are resolved.
 #[derive(Debug)]
@@ -20,10 +22,36 @@ impl Program {
         &self.kernels
     }
 
-    /// The IR of `kernels()[index]` and of all that it reaches. Call it on the compiler's stack.
-    pub fn lower(&self, index: usize) -> Result<Module> {
-        super::lower::lower(&self.symbols, self.entries[index], &self.kernels[index])
+    /// The size of all variables in the `global` address space.
+    pub fn global_bytes(&self) -> u64 {
+        let size = |(item, variable): (Item<_>, &Variable)| {
+            self.symbols.units[item.unit].types.stride(variable.ty)
+        };
+        self.symbols.global_variables().map(size).sum()
     }
+
+    /// Has `allocate` make the variables that outlive a launch, and `address` say where each is.
+    pub fn place_variables<M>(
+        &self,
+        allocate: impl FnOnce(&PrimaryMap<GlobalId, Global>) -> Result<M>,
+        address: impl Fn(&M, GlobalId) -> u64,
+    ) -> Result<Variables<M>> {
+        let (globals, items) = lower::lasting_variables(&self.symbols);
+        let memory = allocate(&globals)?;
+        let addresses = items.into_iter().map(|(item, id)| (item, address(&memory, id))).collect();
+        Ok(Variables { addresses, _memory: memory })
+    }
+
+    /// The IR of `kernels()[index]` and of all that it reaches. Call it on the compiler's stack.
+    pub fn lower<M>(&self, index: usize, variables: &Variables<M>) -> Result<Module> {
+        lower::lower(&self.symbols, &variables.addresses, self.entries[index], &self.kernels[index])
+    }
+}
+
+/// A program's variables in memory. It must outlive the code of the program's kernels.
+pub struct Variables<M> {
+    addresses: lower::Addresses,
+    _memory: M,
 }
 
 #[derive(Clone, Debug)]

@@ -9,6 +9,7 @@ use super::types::{Layout, Qualifiers, Ty, Types};
 use crate::builtins::Overload;
 use crate::ir::Space;
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 macro_rules! ids {
@@ -118,7 +119,7 @@ impl Variable {
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
     pub bytes: Vec<u8>,
-    pub pointers: Vec<(u64, VariableId)>,
+    pub pointers: BTreeMap<u64, VariableId>,
 }
 
 #[derive(Debug)]

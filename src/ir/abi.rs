@@ -20,6 +20,9 @@ pub struct Launch {
     pub host_call: u64,
     /// For the host functions' own use, such as the buffer of `printf`.
     pub host_state: u64,
+    /// The offsets from the [`Worker`] at which private memory ends, and the local arguments do.
+    pub private_end: u64,
+    pub arena_end: u64,
 }
 
 /// The head of a thread's arena, which holds local memory, private memory and values that live

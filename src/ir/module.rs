@@ -23,6 +23,8 @@ pub struct Global {
     pub init: Vec<u8>,
     /// The eight bytes at each offset are an addend, to which that variable's address is added.
     pub pointers: Vec<(u64, GlobalId)>,
+    /// Where it is, if it belongs to the program: every kernel sees what any has written there.
+    pub address: Option<u64>,
 }
 
 /// How a kernel takes an argument.

@@ -136,6 +136,7 @@ fn well_typed(func: &Function, inst: &Inst) -> bool {
         Fence(..) | Barrier => void && args.is_empty(),
         WorkItem(_, dimension) => ty == Type::I64 && dimension < 3,
         Image(_) => word(ty) && args == [address],
+        IsIn(_) => ty == Type::BOOL && args == [address],
         Call(_) => true,
         Host(_) => args.len() <= 8 && !args.iter().chain([&ty]).any(|ty| ty.is_vector()),
         CallAddress => {

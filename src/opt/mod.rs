@@ -17,6 +17,7 @@ mod inline;
 mod reducible;
 mod scalarise;
 mod slots;
+mod spaces;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -57,11 +58,13 @@ pub fn flatten(module: &Module) -> Result<Function> {
     let mut func = inline::inline_all(module, context)?;
     simplify(&mut func, context);
     promote_slots(&mut func, context);
+    spaces::infer_spaces(&mut func, &module.globals, &module.params);
     copies::read_originals(&mut func);
     if copies::expand_copies(&mut func) {
         simplify(&mut func, context);
         promote_slots(&mut func, context);
     }
+    spaces::infer_spaces(&mut func, &module.globals, &module.params);
     if reducible::make_reducible(&mut func) {
         simplify(&mut func, context);
     }

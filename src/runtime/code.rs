@@ -3,6 +3,7 @@
 use super::executable::Executable;
 use crate::base::error::Result;
 use crate::base::pool;
+use crate::coalesce::Constants;
 use crate::frontend::diagnostic::Diagnostics;
 use crate::frontend::options::Options;
 use crate::frontend::preprocess::{Header, preprocess};
@@ -33,6 +34,8 @@ pub struct Code {
     pub objects: Vec<Arc<Object>>,
     /// Only an executable has any.
     pub kernels: Vec<Arc<KernelCode>>,
+    /// The size of an executable's variables in the `global` address space.
+    pub global_bytes: u64,
     /// Each kernel's index, by name.
     indices: FxHashMap<String, usize>,
     pub(super) binary: OnceCell<Vec<u8>>,
@@ -88,15 +91,20 @@ pub fn compile(source: &[u8], headers: &[Header], options: Options, kind: Kind) 
 
 pub fn link(objects: Vec<Arc<Object>>, kind: Kind) -> Result<Outcome> {
     let units: Vec<_> = objects.iter().map(|object| object.unit.clone()).collect();
+    let mut global_bytes = 0;
     let kernels = pool::isolated(|| match kind {
         Kind::Object => Ok(Vec::new()),
         Kind::Library => frontend::check_library(&units).map(|()| Vec::new()),
-        Kind::Executable => frontend::link(&units).map(|program| kernels_of(program, &objects)),
+        Kind::Executable => frontend::link(&units).map(|program| {
+            global_bytes = program.global_bytes();
+            kernels_of(program, &objects)
+        }),
     })?;
     Ok(match kernels {
         Ok(kernels) => {
             let indices = kernels.iter().map(|it| it.signature.name.clone()).zip(0..).collect();
-            let code = Code { kind, objects, kernels, indices, binary: OnceCell::new() };
+            let code =
+                Code { kind, objects, kernels, global_bytes, indices, binary: OnceCell::new() };
             Outcome { code: Some(code.into()), log: String::new() }
         }
         Err(log) => Outcome { code: None, log },
@@ -105,10 +113,13 @@ pub fn link(objects: Vec<Arc<Object>>, kind: Kind) -> Result<Outcome> {
 
 fn kernels_of(program: frontend::Program, objects: &[Arc<Object>]) -> Vec<Arc<KernelCode>> {
     let allows_partial_groups = objects.iter().all(|it| it.options.allows_partial_groups());
-    let program = Arc::new(program);
+    let (program, variables) = (Arc::new(program), Arc::new(OnceCell::new()));
     let kernel = |(index, signature): (usize, &frontend::Kernel)| {
-        let program = program.clone();
-        let executable = Executable::new(&signature.name, move || program.lower(index));
+        let (program, variables) = (program.clone(), variables.clone());
+        let executable = Executable::new(&signature.name, move || {
+            let place = || program.place_variables(Constants::new, Constants::address);
+            program.lower(index, variables.get_or_try_init(place)?)
+        });
         Arc::new(KernelCode { signature: signature.clone(), executable, allows_partial_groups })
     };
     program.kernels().iter().enumerate().map(kernel).collect()

@@ -88,7 +88,7 @@ impl Index<ExprId> for Checker<'_> {
 impl<'a> Checker<'a> {
     pub fn new(options: &'a Options, dialect: Dialect, diagnostics: &'a mut Diagnostics) -> Self {
         Self {
-            unit: Unit { relaxed_math: options.fast_relaxed_math, ..Unit::default() },
+            unit: Unit { relaxed_math: options.unsafe_math, ..Unit::default() },
             diagnostics,
             options,
             dialect,

@@ -69,7 +69,7 @@ impl Checker<'_> {
     pub fn string(&mut self, mut bytes: Vec<u8>, at: Location) -> Checked<ExprId> {
         bytes.push(0);
         let ty = self.array(Ty::CHAR, Some(bytes.len() as u64), at)?;
-        self.static_literal(ty, Contents { bytes, pointers: Vec::new() }, at)
+        self.static_literal(ty, Contents { bytes, ..Contents::default() }, at)
     }
 
     pub fn array(&mut self, element: Ty, length: Option<u64>, at: Location) -> Checked<Ty> {

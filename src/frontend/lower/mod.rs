@@ -14,21 +14,21 @@ use crate::ir::{FuncId, Global, GlobalId, Module, Space};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
-pub fn lower(symbols: &Symbols, entry: Item<FunctionId>, kernel: &Kernel) -> Result<Module> {
+/// The program's own variables, and where each is.
+pub type Addresses = FxHashMap<Item<VariableId>, u64>;
+
+pub fn lower(
+    symbols: &Symbols,
+    addresses: &Addresses,
+    entry: Item<FunctionId>,
+    kernel: &Kernel,
+) -> Result<Module> {
     let (mut files, mut first_files) = (Vec::new(), Vec::new());
     for unit in &symbols.units {
         first_files.push(files.len() as u32);
         files.extend(unit.files.iter().map(|file| file.name.clone()));
     }
-    let mut reach = Reach {
-        symbols,
-        units: symbols.units.iter().map(|unit| &**unit).collect(),
-        functions: PrimaryMap::new(),
-        known_functions: FxHashMap::default(),
-        globals: PrimaryMap::new(),
-        known_globals: FxHashMap::default(),
-        unfilled: Vec::new(),
-    };
+    let mut reach = Reach::new(symbols, addresses);
     let id = reach.function(Source::Program(entry));
     let mut functions = PrimaryMap::new();
     while let Some(&source) = reach.functions.get(FuncId::new(functions.len())) {
@@ -48,6 +48,19 @@ pub fn lower(symbols: &Symbols, entry: Item<FunctionId>, kernel: &Kernel) -> Res
     Ok(Module { functions, globals: reach.globals, kernel: id, params: params.collect(), files })
 }
 
+/// The variables that outlive a launch: those that kernels can change, and what they point to.
+pub fn lasting_variables(
+    symbols: &Symbols,
+) -> (PrimaryMap<GlobalId, Global>, Vec<(Item<VariableId>, GlobalId)>) {
+    let addresses = Addresses::default();
+    let mut reach = Reach::new(symbols, &addresses);
+    for (item, _) in symbols.global_variables().filter(|(_, variable)| !variable.is_fixed()) {
+        reach.variable(item);
+    }
+    reach.fill_pointers();
+    (reach.globals, reach.known_globals.into_iter().collect())
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Source {
     Program(Item<FunctionId>),
@@ -57,6 +70,7 @@ enum Source {
 /// Numbers the functions and variables of a module as they are first used.
 struct Reach<'p> {
     symbols: &'p Symbols,
+    addresses: &'p Addresses,
     /// The program's units, then those of built-in bodies.
     units: Vec<&'p Unit>,
     functions: PrimaryMap<FuncId, Source>,
@@ -67,7 +81,20 @@ struct Reach<'p> {
     unfilled: Vec<(GlobalId, u64, Item<VariableId>)>,
 }
 
-impl Reach<'_> {
+impl<'p> Reach<'p> {
+    fn new(symbols: &'p Symbols, addresses: &'p Addresses) -> Self {
+        Self {
+            symbols,
+            addresses,
+            units: symbols.units.iter().map(|unit| &**unit).collect(),
+            functions: PrimaryMap::new(),
+            known_functions: FxHashMap::default(),
+            globals: PrimaryMap::new(),
+            known_globals: FxHashMap::default(),
+            unfilled: Vec::new(),
+        }
+    }
+
     fn function(&mut self, source: Source) -> FuncId {
         *self.known_functions.entry(source).or_insert_with(|| self.functions.push(source))
     }
@@ -79,9 +106,15 @@ impl Reach<'_> {
         }
         let unit = self.units[item.unit];
         let variable = &unit.variables[item.id];
-        let contents = variable.contents.clone().unwrap_or_default();
-        let shape = (variable.qualifiers.space(), unit.types.stride(variable.ty), variable.align);
-        let id = self.global(&variable.name, shape, contents, item.unit);
+        let space = if variable.is_fixed() { Space::Constant } else { variable.qualifiers.space() };
+        let address = self.addresses.get(&item).copied();
+        // Of what is already in memory, the contents are needed only to fold reads.
+        let contents =
+            variable.contents.as_ref().filter(|_| address.is_none() || variable.is_fixed());
+        let shape = (space, unit.types.stride(variable.ty), variable.align);
+        let id =
+            self.global(&variable.name, shape, contents.cloned().unwrap_or_default(), item.unit);
+        self.globals[id].address = address;
         self.known_globals.insert(item, id);
         id
     }
@@ -101,10 +134,11 @@ impl Reach<'_> {
             align,
             init: contents.bytes,
             pointers: Vec::new(),
+            address: None,
         };
         let global = self.globals.push(global);
         self.unfilled.extend(
-            contents.pointers.iter().map(|&(offset, id)| (global, offset, Item { unit, id })),
+            contents.pointers.iter().map(|(&offset, &id)| (global, offset, Item { unit, id })),
         );
         global
     }

@@ -151,7 +151,8 @@ impl Lowerer<'_, '_> {
             ExprKind::Variable(variable) => {
                 let global = self.reach.variable(Item { unit: self.unit_index, id: variable });
                 let address = self.b.inst(Op::GlobalAddr(global), Type::I64, &[]);
-                Memory::new(address, space, self.unit.variables[variable].align.into())
+                let variable = &self.unit.variables[variable];
+                Memory::new(address, self.reach.globals[global].space, variable.align.into())
             }
             ExprKind::Deref(pointer) => {
                 let layout = self.unit.types.layout(expr.ty);

@@ -25,7 +25,7 @@ fn implied_type(op: Op, args: &[Type], listed: usize) -> Type {
     use Op::*;
     let first = args.first().copied().unwrap_or(Type::VOID);
     match op {
-        ICmp(_) | FCmp(_) => first.with_elem(Elem::Bool),
+        ICmp(_) | FCmp(_) | IsIn(_) => first.with_elem(Elem::Bool),
         Select => args.last().copied().unwrap_or(first),
         Extract(_) | Any | All => first.lane(),
         Build => first.with_lanes(args.len() as u8),

@@ -224,6 +224,7 @@ fn operation(func: &mut Function, head: &str, fields: &[&str]) -> Op {
         "maskedstore" => MaskedStore(access(fields)),
         "gather" => Gather(access(fields), number(fields[fields.len() - 1])),
         "scatter" => Scatter(access(fields), number(fields[fields.len() - 1])),
+        "isin" => IsIn(access(fields).space),
         "zero" => Zero(access(fields)),
         "copy" => {
             let split = fields.iter().position(|&field| field == "to").expect("copy.FROM.to.TO");

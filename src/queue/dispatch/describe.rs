@@ -7,6 +7,7 @@ use crate::coalesce::{ArgFact, Facts};
 use crate::ir::Param;
 use crate::ir::abi::{HostCall, Launch};
 use smallvec::{SmallVec, smallvec};
+use std::mem::offset_of;
 
 /// The bounds of the size that a group aims for when the host names none.
 const GROUP_ITEMS: (u64, u64) = (32, 256);
@@ -95,6 +96,8 @@ impl Block {
             group_count: [0, 1, 2].map(|axis| range.size[axis].div_ceil(local[axis])),
             host_call: host::call as HostCall as usize as u64,
             host_state: std::ptr::from_ref(host_state) as u64,
+            private_end: arena_size,
+            arena_end: 0,
         };
         block.put(0, &head);
         for (argument, &offset) in arguments.iter().zip(&kernel.offsets) {
@@ -113,6 +116,8 @@ impl Block {
                 }
             }
         }
+        let arena_end = block.arena_size;
+        block.put(offset_of!(Launch, arena_end), &arena_end);
         block
     }
 

@@ -72,3 +72,13 @@ TEST(compiler_builtins) {
     CHECK(0);
 #endif
 }
+
+TEST(byte_copies) {
+    float f = one;
+    uint bits, words[4] = {1, 2, 3, 4};
+    __builtin_memcpy(&bits, &f, sizeof f);
+    CHECK(bits == 0x3f800000);
+    __builtin_memmove(words + 1, words, 8 * one);
+    __builtin_memset(words, 255, 2 * one);
+    CHECK(words[0] == 0xffff && words[1] == 1 && words[2] == 2 && words[3] == 4);
+}

@@ -52,6 +52,56 @@ fn leniencies_give_right_values_and_warnings() {
 }
 
 #[test]
+fn pointers_are_generic_and_variables_global_in_version_3() {
+    assert_eq!(checks!("generic.cl", "-cl-std=CL3.0"), "");
+}
+
+#[test]
+fn a_program_that_names_no_version_may_need_version_3() {
+    let source = "void set(uint *p) { *p = 7; }\nkernel void k(global uint *o) { set(o); }";
+    assert_eq!(run(source, "", &[0u32], 1), [7]);
+    let queue = Queue::new();
+    assert!(queue.build(source, "").log().starts_with("<source>:2:37: warning: built as with"));
+    for options in ["-cl-std=CL1.2", "-Werror"] {
+        assert!(queue.try_build(source, options).unwrap_err().contains("address spaces differ"));
+    }
+}
+
+#[test]
+fn variables_last_as_long_as_their_build() {
+    let source = "int total = 100, *sum = &total;
+                  kernel void add(int x) { atomic_add(&total, x); }
+                  kernel void get(global int *o) { *o = *sum; }";
+    let queue = Queue::new();
+    let (programs, out) =
+        ([(); 2].map(|()| queue.build(source, "-cl-std=CL3.0")), queue.buffer(&[0i32]));
+    for (program, expected) in [(0, 2100), (0, 4100), (1, 2100)] {
+        queue.launch(&programs[program].kernel("add", &[&2i32]), &[1000], None);
+        queue.launch(&programs[program].kernel("get", &[&out]), &[1], None);
+        assert_eq!(queue.read(&out), [expected]);
+    }
+    let query = CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE;
+    assert_eq!(info!(usize, clGetProgramBuildInfo(programs[0].0, device(), query)), [12]);
+}
+
+#[test]
+fn each_work_item_may_point_into_another_space() {
+    let source = "kernel void k(global int *o, local int *given) {
+        local int shared[64];
+        int i = get_local_id(0), own = -1;
+        int *p = i % 4 == 0 ? (int *)&own : i % 4 == 1 ? (int *)&shared[i] : i % 4 == 2 ? (int *)&given[i] : &o[i];
+        *p = i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        o[i] = *p + (to_private(p) ? 100 : 0) + (to_local(p) ? 200 : 0) + (to_global(p) ? 400 : 0);
+    }";
+    let queue = Queue::new();
+    let (program, out) = (queue.build(source, "-cl-std=CL3.0"), queue.buffer(&[0i32; 64]));
+    queue.launch(&program.kernel("k", &[&out, &Local(256)]), &[64], Some(&[64]));
+    let expected: Vec<_> = (0..64).map(|i| i + [100, 200, 200, 400][i as usize % 4]).collect();
+    assert_eq!(queue.read(&out), expected);
+}
+
+#[test]
 fn options_change_the_language() {
     let source =
         "kernel void k(global uint *o) { o[0] = sizeof 1.0; o[1] = __OPENCL_C_VERSION__; }";
