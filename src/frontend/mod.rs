@@ -9,6 +9,7 @@ pub mod token;
 mod check;
 mod evaluate;
 mod link;
+mod literal;
 mod lower;
 mod operations;
 mod parse;

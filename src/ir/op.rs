@@ -129,6 +129,8 @@ pub enum Op {
     Scatter(Access, u8),
     /// `[address]`: a hint, which never faults.
     Prefetch,
+    /// `[address]`: whether a generic address is private, local or global. Scalar IR only.
+    IsIn(Space),
     /// `[to, from, bytes]` with a constant size, between the same or disjoint objects. Gone after
     /// `opt::flatten`, like `Zero` and `Call`.
     Copy {
@@ -142,14 +144,12 @@ pub enum Op {
     Atomic(AtomicOp, Space, Order, Scope),
     Fence(Order, Scope),
 
-    /// All work-items of the group meet here. Scalar IR only, as are the next five.
+    /// All work-items of the group meet here. Scalar IR only, as are the next four.
     Barrier,
     /// An `I64`, for a dimension of 0, 1 or 2.
     WorkItem(Query, u8),
     /// `[image]`: a field of an [`ImageDescriptor`](super::abi::ImageDescriptor).
     Image(ImageField),
-    /// `[address]`: whether a generic address is in this space, of private, local and global.
-    IsIn(Space),
     Call(FuncId),
     /// Calls the driver with up to eight scalars, for one scalar or none.
     Host(HostFn),

@@ -51,14 +51,14 @@ pub fn lower(
 /// The variables that outlive a launch: those that kernels can change, and what they point to.
 pub fn lasting_variables(
     symbols: &Symbols,
-) -> (PrimaryMap<GlobalId, Global>, Vec<(Item<VariableId>, GlobalId)>) {
+) -> (PrimaryMap<GlobalId, Global>, FxHashMap<Item<VariableId>, GlobalId>) {
     let addresses = Addresses::default();
     let mut reach = Reach::new(symbols, &addresses);
     for (item, _) in symbols.global_variables().filter(|(_, variable)| !variable.is_fixed()) {
         reach.variable(item);
     }
     reach.fill_pointers();
-    (reach.globals, reach.known_globals.into_iter().collect())
+    (reach.globals, reach.known_globals)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

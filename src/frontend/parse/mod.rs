@@ -97,7 +97,7 @@ impl<'a> Parser<'a> {
             match self.token.kind {
                 Kind::Pragma(Pragma::Pack(limit)) => self.pack = limit,
                 Kind::Pragma(Pragma::Contract(on)) => self.check.contracts = on,
-                Kind::Pragma(_) => {}
+                Kind::Pragma(Pragma::Unroll(_)) => {}
                 _ => return,
             }
             self.position += 1;

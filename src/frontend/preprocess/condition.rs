@@ -4,6 +4,7 @@ use super::define::{Meaning, split_parenthesised};
 use super::predefined::{self, Computed};
 use super::{MAX_NESTING, Preprocessor, Result};
 use crate::frontend::lex::Lexeme;
+use crate::frontend::literal;
 use crate::frontend::token::{Kind, Location, Punct};
 
 impl Preprocessor<'_> {
@@ -179,8 +180,12 @@ impl Parser<'_> {
                     _ => value,
                 });
             }
-            Kind::Number => integer(text),
-            Kind::Char => character(text),
+            Kind::Number => literal::integer(text).map(|(_, bits)| Value {
+                bits,
+                unsigned: text.contains(['u', 'U']) || bits > i64::MAX as u64,
+            }),
+            Kind::Char => literal::character(text)
+                .map(|bits| Value { bits: bits as i32 as u64, unsigned: false }),
             _ => None,
         };
         let Some(value) = literal else { return self.expected("an integer") };
@@ -216,30 +221,4 @@ fn apply(operator: Punct, left: Value, right: Value) -> Value {
         _ => a.checked_rem(b).unwrap_or(0),
     };
     Value { bits: exact as u64, unsigned }
-}
-
-fn integer(text: &str) -> Option<Value> {
-    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
-    let (radix, skipped) = match digits.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, 2),
-        [b'0', b'b' | b'B', ..] => (2, 2),
-        [b'0', ..] => (8, 0),
-        _ => (10, 0),
-    };
-    let bits = u64::from_str_radix(&digits[skipped..], radix).ok()?;
-    Some(Value { bits, unsigned: text.contains(['u', 'U']) || bits > i64::MAX as u64 })
-}
-
-fn character(text: &str) -> Option<Value> {
-    let inside = text.trim_start_matches('L').strip_prefix('\'')?.strip_suffix('\'')?;
-    let byte = match inside.as_bytes() {
-        [byte] => *byte,
-        [b'\\', b'x', ..] => u8::from_str_radix(&inside[2..], 16).ok()?,
-        [b'\\', b'0'..=b'7', ..] => u8::from_str_radix(&inside[1..], 8).ok()?,
-        [b'\\', letter] => {
-            b"abtnvfr".iter().zip(7..).find(|pair| pair.0 == letter).map_or(*letter, |pair| pair.1)
-        }
-        _ => return None,
-    };
-    Some(Value { bits: byte as i8 as u64, unsigned: false })
 }
