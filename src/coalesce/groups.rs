@@ -84,7 +84,11 @@ pub fn pack_narrow_accesses(func: &mut Function) {
     // Each member's word, as a group with the members in rising order, and its place there.
     let mut words = FxHashMap::<Value, (Group, Value)>::default();
     for block in reverse_postorder(func) {
-        for mut group in access_groups(func, block).into_values().filter(|group| group.size < 4) {
+        // An argument may be a narrow vector.
+        let is_narrow = |group: &Group| {
+            group.size < 4 && !group.members.iter().any(|member| func[member.0].ty.is_vector())
+        };
+        for mut group in access_groups(func, block).into_values().filter(is_narrow) {
             let in_order = group.members.clone();
             group.members.sort_by_key(|member| member.1);
             let mut rest = &group.members[..];

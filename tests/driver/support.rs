@@ -410,3 +410,14 @@ pub fn run<T: Plain>(source: &str, options: &str, values: &[T], size: usize) -> 
     queue.launch(&queue.build(source, options).kernel("k", &[&buffer]), &[size], None);
     queue.read(&buffer)
 }
+
+/// Light launches run one work-item at a time, and the back end is chosen once in a process. So a
+/// child repeats the tests that match `filter` with work-items as SIMD lanes.
+pub fn repeat_on(filter: &str, backend: &str) {
+    let output = std::process::Command::new(std::env::current_exe().unwrap())
+        .args([filter, "--skip", "on_lanes"])
+        .env("LANECL_BACKEND", backend)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+}

@@ -90,3 +90,10 @@ TEST(pointers) {
     void *untyped = &grid;
     CHECK(*(int *)untyped == 1 && untyped != NULL && !(one ? NULL : untyped));
 }
+
+TEST(half_precision) {
+    half h = 2048 * one;
+    IS(h + 1, half); IS(h * 1.f, float); IS(1.5h, half);
+    CHECK(h + 1 == 2048 && h + 3 == 2052 && (int)(h / 3) == 682 && sizeof h == 2);
+    CHECK(as_ushort(0.1h) == 0x2e66 && (half)(70000 * one) == INFINITY && !(h - h));
+}
