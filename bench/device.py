@@ -9,8 +9,9 @@ from job import KERNELS, Argument, Array, Buffer, Image, Job, Local, Output
 
 
 class Device:
-    def __init__(self, name: str, job: Job) -> None:
-        self.context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+    def __init__(self, name: str, job: Job, platform: str = "") -> None:
+        chosen = next(p for p in cl.get_platforms() if p.name.startswith(platform))
+        self.context = cl.Context(chosen.get_devices()[:1])
         self.queue = cl.CommandQueue(self.context)
         # A source that no driver has seen before defeats their caches.
         self.source = f"typedef int unique_{uuid.uuid4().hex};\n"

@@ -1,5 +1,6 @@
 //! The `lanecl` command.
 
+mod check;
 mod compile;
 mod demo;
 mod driver;
@@ -20,6 +21,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const USAGE: &str = "\
 usage: lanecl demo [PICTURE]            run and check some kernels, and write lanecl-demo.bmp
        lanecl run [--] PROGRAM ...      start PROGRAM with LaneCL as its only OpenCL platform
+       lanecl run --check PROGRAM ...   the same, and report bad accesses, barriers and races
        lanecl compile FILE.cl ...       check a source, and explain how it is vectorised
        lanecl install [--prefix DIR]    register the driver with the system, or under DIR
        lanecl uninstall [--prefix DIR]  undo that
@@ -40,6 +42,10 @@ fn main() -> ExitCode {
         ["--version" | "-V"] => say(format!("lanecl {VERSION}")),
         ["demo"] => demo::run("lanecl-demo.bmp".as_ref()),
         ["demo", picture] if !picture.starts_with('-') => demo::run(arguments[1].as_ref()),
+        ["run", "--check", "--", _, ..] => return check::program(&arguments[3], &arguments[4..]),
+        ["run", "--check", program, ..] if !program.starts_with('-') => {
+            return check::program(&arguments[2], &arguments[3..]);
+        }
         ["run", "--", _, ..] => return run::program(&arguments[2], &arguments[3..]),
         ["run", program, ..] if !program.starts_with('-') => {
             return run::program(&arguments[1], &arguments[2..]);

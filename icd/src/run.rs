@@ -11,23 +11,29 @@ use std::{env, fs};
 
 /// Returns only on failure, with the status that `env` would have.
 pub fn program(name: &OsStr, arguments: &[OsString]) -> ExitCode {
-    let vendors = match unpacked_driver() {
-        Ok(folder) => folder,
-        Err(error) => {
-            return complain(
-                format!("{error}; XDG_CACHE_HOME names another place for the driver"),
-                125,
-            );
-        }
-    };
-    let error = Command::new(name)
+    match command(name, arguments) {
+        Ok(mut command) => cannot_run(name, command.exec()),
+        Err(status) => status,
+    }
+}
+
+/// The program with its environment, or the status for a failure that has been explained.
+pub fn command(name: &OsStr, arguments: &[OsString]) -> std::result::Result<Command, ExitCode> {
+    let vendors = unpacked_driver().map_err(|error| {
+        complain(format!("{error}; XDG_CACHE_HOME names another place for the driver"), 125)
+    })?;
+    let mut command = Command::new(name);
+    command
         .args(arguments)
         // A folder is the one form that both ocl-icd and Khronos's loader take. Older ones of
         // Khronos add no slash.
         .env("OCL_ICD_VENDORS", vendors.join(""))
         .env_remove("OCL_ICD_FILENAMES")
-        .env("LANECL_LENIENT", env::var_os("LANECL_LENIENT").unwrap_or("1".into()))
-        .exec();
+        .env("LANECL_LENIENT", env::var_os("LANECL_LENIENT").unwrap_or("1".into()));
+    Ok(command)
+}
+
+pub fn cannot_run(name: &OsStr, error: std::io::Error) -> ExitCode {
     let status = if error.kind() == ErrorKind::NotFound { 127 } else { 126 };
     complain(format!("cannot run '{}': {error}", name.display()), status)
 }

@@ -214,3 +214,15 @@ fn compile_names_mistakes() {
         assert!(error.contains(message), "{error}");
     }
 }
+
+#[test]
+fn a_checked_run_fails_if_anything_was_reported() {
+    let home = folder("check");
+    let run = |script| lanecl(&home, &["run", "--check", "sh", "-c", script]);
+    let clean = run("echo $LANECL_CHECK");
+    assert_eq!((clean.status.code(), text(&clean.stdout)), (Some(0), "1\n"));
+    let faulty = run(r#"(echo a report >> "$LANECL_CHECK_FILE") 2> /dev/null"#);
+    assert_eq!((faulty.status.code(), text(&faulty.stderr)), (Some(1), "a report\n"));
+    assert_eq!(run("exit 7").status.code(), Some(7));
+    assert_eq!(run("kill -9 $$").status.code(), Some(137));
+}

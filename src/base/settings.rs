@@ -1,6 +1,7 @@
 //! Every environment variable that the driver reads. Each is read once per process.
 
 use once_cell::sync::Lazy;
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
@@ -19,6 +20,10 @@ pub struct Settings {
     pub one_lane: bool,
     /// `LANECL_LENIENT`: accept the habits of hosts that were written for a GPU.
     pub lenient: bool,
+    /// `LANECL_CHECK`: check every access and barrier of every kernel, and report the bad ones.
+    pub check: bool,
+    /// `LANECL_CHECK_FILE`: append those reports to this file, and not to standard error.
+    pub check_file: Option<PathBuf>,
     /// `LANECL_LOG`: say on standard error why calls fail and how kernels are compiled.
     pub log: bool,
     /// `LANECL_PERF_MAP`: name generated code for `perf`, in `/tmp/perf-<pid>.map`.
@@ -39,6 +44,8 @@ pub fn get() -> &'static Settings {
         },
         one_lane: variable("LANECL_LANES").as_deref() == Some("1"),
         lenient: switch("LANECL_LENIENT"),
+        check: switch("LANECL_CHECK"),
+        check_file: std::env::var_os("LANECL_CHECK_FILE").map(PathBuf::from),
         log: switch("LANECL_LOG"),
         perf_map: switch("LANECL_PERF_MAP"),
     });

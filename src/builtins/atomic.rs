@@ -119,7 +119,7 @@ fn ordering(c: &Call, first: usize) -> (Order, Scope) {
 }
 
 fn object(c: &Call) -> Access {
-    Access { volatile: true, ..c.access(0, c.ty().bytes()) }
+    Access { volatile: true, atomic: true, ..c.access(0, c.ty().bytes()) }
 }
 
 /// The old value. The order is argument `order_at`.

@@ -3,6 +3,7 @@
 use super::printf::Output;
 use crate::ir::HostFn;
 use crate::ir::abi::{HOST_FRAME_LANES, HOST_FRAME_OPERANDS, Launch};
+use std::cell::Cell;
 
 /// Operands and results are zero-extended bits.
 #[derive(Clone, Copy)]
@@ -16,6 +17,7 @@ pub struct HostFunction {
 enum HostBody {
     Pure(fn(&[u64]) -> u64),
     Printf,
+    Observe,
 }
 
 /// A function that touches no memory.
@@ -23,8 +25,34 @@ pub const fn pure(name: &'static str, operands: usize, body: fn(&[u64]) -> u64) 
     HostFunction { name, operands, body: HostBody::Pure(body) }
 }
 
-const OWN: &[HostFunction] =
-    &[HostFunction { name: "printf", operands: 3, body: HostBody::Printf }];
+const OWN: &[HostFunction] = &[
+    HostFunction { name: "printf", operands: 3, body: HostBody::Printf },
+    HostFunction { name: "observe", operands: 4, body: HostBody::Observe },
+];
+
+type Observer<'a> = &'a mut dyn FnMut([u64; 4]) -> u64;
+
+thread_local! {
+    /// Points to the [`Observer`] that [`observing`] holds, while it does.
+    static OBSERVER: Cell<*mut ()> = const { Cell::new(std::ptr::null_mut()) };
+}
+
+/// What code that is compiled for checked execution calls.
+pub fn observer_function() -> HostFn {
+    find("observe")
+}
+
+/// Has `observer` answer that function for the code that `work` runs on this thread.
+pub fn observing<T>(mut observer: Observer, work: impl FnOnce() -> T) -> T {
+    struct Restore(*mut ());
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            OBSERVER.set(self.0);
+        }
+    }
+    let _restore = Restore(OBSERVER.replace((&raw mut observer).cast()));
+    work()
+}
 
 fn table() -> impl Iterator<Item = &'static HostFunction> {
     OWN.iter().chain(super::math::HOST)
@@ -45,7 +73,7 @@ pub(super) fn find(name: &str) -> HostFn {
 pub fn evaluate(function: HostFn, operands: &[u64]) -> Option<u64> {
     match get(function.index)?.body {
         HostBody::Pure(body) => Some(body(operands)),
-        HostBody::Printf => None,
+        HostBody::Printf | HostBody::Observe => None,
     }
 }
 
@@ -69,7 +97,8 @@ impl HostState {
 /// operands that a call emitted by this module passes, for each lane of `lanes`.
 pub unsafe extern "C" fn call(launch: *const Launch, index: u64, frame: *mut u64, lanes: u64) {
     let Some(function) = get(index as u16) else { return };
-    for lane in (0..HOST_FRAME_LANES).filter(|lane| lanes >> lane & 1 == 1) {
+    let used = (u64::BITS - lanes.leading_zeros()) as usize;
+    for lane in (0..used).filter(|lane| lanes >> lane & 1 == 1) {
         let mut operands = [0; HOST_FRAME_OPERANDS];
         let operands = &mut operands[..function.operands];
         for (k, operand) in operands.iter_mut().enumerate() {
@@ -83,6 +112,9 @@ pub unsafe extern "C" fn call(launch: *const Launch, index: u64, frame: *mut u64
                 let state = &*((*launch).host_state as *const HostState);
                 state.output.print(operands[0], operands[1], operands[2]) as u32 as u64
             },
+            // SAFETY: the pointer is null unless `observing` is holding the observer for us.
+            HostBody::Observe => unsafe { OBSERVER.get().cast::<Observer>().as_mut() }
+                .map_or(0, |observe| observe([operands[0], operands[1], operands[2], operands[3]])),
         };
         // SAFETY: the frame's first row has a place for each lane.
         unsafe { frame.add(lane).write(result) };

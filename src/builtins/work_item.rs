@@ -5,11 +5,10 @@ use super::library::Library;
 use super::table::Body::Emit;
 use super::table::{Builtin, builtin};
 use super::types::{FIXED, NUMBERS, Scalar};
+use crate::ir::abi::fence_flags;
 use crate::ir::{IntCmp, Op, Order, Query, Scope, Space, Type, Value};
 
 static COPIES: Library = Library::new(&[include_str!("library/async_copy.cl")]);
-
-const LOCAL_MEM_FENCE: u64 = 1;
 
 const fn fixed(
     name: &'static str,
@@ -51,7 +50,7 @@ pub(super) const ROWS: &[Builtin] = &[
         Emit(copy),
     ),
     // Each work-item copies its share at once, so waiting is meeting the others.
-    fixed("wait_group_events", "void(int,&event)", barrier),
+    fixed("wait_group_events", "void(int,&event)", |c| c.b.inst(Op::Barrier, Type::VOID, &[])),
     // A hint for each lane would cost more than the CPU's own prefetching leaves to gain.
     fixed("prefetch", "void(g&any,ulong)", |c| c.void()),
 ];
@@ -100,12 +99,12 @@ fn local_linear_id(c: &mut Call) -> Value {
 }
 
 fn barrier(c: &mut Call) -> Value {
-    c.b.inst(Op::Barrier, Type::VOID, &[])
+    c.b.inst(Op::Barrier, Type::VOID, &[c.args[0]])
 }
 
 /// Programs rely on a global fence between groups, though it is only promised within one.
 fn fence(c: &mut Call, order: Order) -> Value {
-    let local_only = c.b.func.as_const(c.args[0]) == Some(LOCAL_MEM_FENCE);
+    let local_only = c.b.func.as_const(c.args[0]) == Some(fence_flags::LOCAL);
     let scope = if local_only { Scope::Group } else { Scope::Device };
     c.b.inst(Op::Fence(order, scope), Type::VOID, &[])
 }

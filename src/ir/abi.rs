@@ -66,6 +66,12 @@ pub struct ImageDescriptor {
     pub channel_type: u32,
 }
 
+/// The memory that a barrier fences, as OpenCL C's `CLK_*_MEM_FENCE` constants name it.
+pub mod fence_flags {
+    pub const LOCAL: u64 = 1;
+    pub const GLOBAL: u64 = 2;
+}
+
 /// The bits of a sampler, which are the values of OpenCL C's `CLK_` constants.
 pub mod sampler {
     pub const NORMALIZED_COORDS: u32 = 1;

@@ -144,7 +144,8 @@ pub enum Op {
     Atomic(AtomicOp, Space, Order, Scope),
     Fence(Order, Scope),
 
-    /// All work-items of the group meet here. Scalar IR only, as are the next four.
+    /// All work-items of the group meet here. It fences all memory, but checked execution holds
+    /// the source to `[fence flags]` if they are given. Scalar IR only, as are the next four.
     Barrier,
     /// An `I64`, for a dimension of 0, 1 or 2.
     WorkItem(Query, u8),
@@ -194,13 +195,15 @@ pub struct Access {
     /// The alignment in bytes that the source promises. Only checked execution reads it.
     pub align: u8,
     pub volatile: bool,
+    /// An atomic load or store, which is volatile too. Only checked execution reads it.
+    pub atomic: bool,
     /// In lane IR, accesses of two different regions never overlap; 0 may overlap any.
     pub region: u16,
 }
 
 impl Access {
     pub const fn plain(space: Space) -> Self {
-        Self { space, align: 1, volatile: false, region: 0 }
+        Self { space, align: 1, volatile: false, atomic: false, region: 0 }
     }
 }
 

@@ -133,7 +133,8 @@ fn well_typed(func: &Function, inst: &Inst) -> bool {
             let count = if op == AtomicOp::CompareExchange { 3 } else { 2 };
             word(ty) && !ty.is_vector() && *args == [address, ty, ty][..count]
         }
-        Fence(..) | Barrier => void && args.is_empty(),
+        Fence(..) => void && args.is_empty(),
+        Barrier => void && (args.is_empty() || args == [Type::I32]),
         WorkItem(_, dimension) => ty == Type::I64 && dimension < 3,
         Image(_) => word(ty) && args == [address],
         IsIn(_) => ty == Type::BOOL && args == [address],

@@ -1,9 +1,10 @@
 //! The command that launches a kernel, with its arguments as they are when it is enqueued.
 
 use super::dispatch::{self, Argument, NdRange};
-use super::{Command, Queue};
+use super::{Command, Queue, checked};
 use crate::base::error::{Error, Result};
 use crate::base::features::{LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE};
+use crate::base::settings;
 use crate::frontend;
 use crate::runtime::code::KernelCode;
 use crate::runtime::kernel::{self, Kernel, Value};
@@ -28,6 +29,14 @@ pub fn command(
         return Ok(Command::empty(command_type));
     }
     let range = NdRange { local: group_size(&code, &range)?, ..range };
+    if settings::get().check {
+        let (context, read_only) =
+            (queue.context.clone(), checked::read_only(&kernel.values.lock()));
+        return Ok(Command::new(command_type, move || {
+            let _held = held;
+            checked::launch(&context, &code.executable, range, &arguments, &read_only)
+        }));
+    }
     let threads = queue.device.compute_units;
     Ok(Command::new(command_type, move || {
         let _held = held;

@@ -1,5 +1,6 @@
 //! Events, commands, their dependency graph, and dealing out work-groups.
 
+pub mod checked;
 mod command_queue;
 pub mod dispatch;
 mod event;

@@ -3,6 +3,7 @@
 //! Light launches run on quick code. Fast code is compiled once quick code has taken, or is about
 //! to take, as long as the compiler will, and assumes whatever has held for all launches so far.
 
+use super::checked::Checked;
 use super::compile::{self, FlatKernel, Tier, Variant};
 use super::specialise;
 use crate::base::error::{Error, Result};
@@ -53,13 +54,15 @@ fn prepare<T>(work: impl FnOnce() -> T) -> T {
 pub struct Executable {
     lower: Box<dyn Fn() -> Result<Module> + Send + Sync>,
     lowered: OnceCell<Result<Lowered>>,
+    checked: OnceCell<Result<Checked>>,
     name: String,
 }
 
 impl Executable {
     /// `lower` is called at the first launch, on a deep stack.
     pub fn new(name: &str, lower: impl Fn() -> Result<Module> + Send + Sync + 'static) -> Self {
-        Self { lower: Box::new(lower), lowered: OnceCell::new(), name: name.into() }
+        let (lowered, checked) = Default::default();
+        Self { lower: Box::new(lower), lowered, checked, name: name.into() }
     }
 
     pub fn name(&self) -> &str {
@@ -72,6 +75,11 @@ impl Executable {
         let lowered =
             self.lowered.get().unwrap_or_else(|| prepare(|| self.lowered.get_or_init(lower)));
         lowered.as_ref().map_err(Error::clone)
+    }
+
+    /// Call it on a deep stack.
+    pub fn checked(&self) -> Result<&Checked> {
+        self.checked.get_or_init(|| Checked::new((self.lower)()?)).as_ref().map_err(Error::clone)
     }
 }
 

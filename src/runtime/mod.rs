@@ -4,6 +4,7 @@ pub mod allocation;
 pub mod arena;
 pub mod binary;
 pub mod callback;
+pub mod checked;
 pub mod code;
 pub mod compile;
 pub mod context;

@@ -196,6 +196,7 @@ fn access(fields: &[&str]) -> Access {
         space: choose(fields[0], &[Private, Local, Global, Constant, Generic]),
         align: field("align").unwrap_or(1) as u8,
         volatile: fields.contains(&"volatile"),
+        atomic: fields.contains(&"atomic"),
         region: field("region").unwrap_or(0) as u16,
     }
 }

@@ -146,6 +146,9 @@ fn access(access: Access) -> String {
     if access.volatile {
         text += ".volatile";
     }
+    if access.atomic {
+        text += ".atomic";
+    }
     if access.region != 0 {
         text += &format!(".region{}", access.region);
     }
