@@ -27,7 +27,7 @@ fn every_back_end_gives_the_same_bits() {
             println!("{case}");
         }
         progress.send(seed).unwrap();
-        let Err(failure) = run::compare(&case, &run::ways()) else { continue };
+        let Err(failure) = run::compare(&case, &run::ways(seed)) else { continue };
         println!("seed {seed}: {failure}");
         if let Some(way) = failure.way.filter(|_| failed.len() < MOST_REDUCED) {
             let failure_of = |case: &Case| {

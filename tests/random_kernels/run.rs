@@ -6,7 +6,7 @@ use lanecl::base::error::{Error, Result};
 use lanecl::base::mapping::{Mapping, PAGE};
 use lanecl::coalesce::{ArgFact, Facts};
 use lanecl::jit::{self, Backend};
-use lanecl::queue::dispatch;
+use lanecl::queue::{checked, dispatch};
 use lanecl::runtime::code::{self, Kind};
 use lanecl::runtime::compile::{Tier, compile_for};
 use lanecl::runtime::executable::Executable;
@@ -20,6 +20,8 @@ pub enum Way {
     /// The reference: one lane, no optimiser, nothing assumed.
     Plain,
     Fast(Backend),
+    /// Checked execution, which must find nothing.
+    Checked,
 }
 
 pub struct Failure {
@@ -35,9 +37,10 @@ impl Display for Failure {
 }
 
 /// Those that this CPU has, the reference aside.
-pub fn ways() -> Vec<Way> {
+pub fn ways(seed: u64) -> Vec<Way> {
     let backends = [Backend::Avx512, Backend::Avx2, Backend::Cranelift];
-    backends.into_iter().filter(|&backend| jit::is_supported(backend)).map(Way::Fast).collect()
+    let fast = backends.into_iter().filter(|&backend| jit::is_supported(backend)).map(Way::Fast);
+    fast.chain(seed.is_multiple_of(4).then_some(Way::Checked)).collect()
 }
 
 pub fn compare(case: &Case, ways: &[Way]) -> std::result::Result<(), Failure> {
@@ -83,11 +86,19 @@ impl<'a> Bench<'a> {
         Self { case, executable, buffers, arguments, facts: Facts::default() }
     }
 
+    fn run_checked(&self) -> Result<()> {
+        let (read_only, mut reports) = (vec![false; self.arguments.len()], vec![]);
+        let mut tell = |report| reports.push(report);
+        checked::run(self.executable, self.case.range, &self.arguments, &read_only, &mut tell)?;
+        if reports.is_empty() { Ok(()) } else { Err(Error::new(0, reports.join("\n"))) }
+    }
+
     fn run(&mut self, way: Way) -> Result<()> {
         self.buffers.iter_mut().for_each(Guarded::reset);
         let (tier, backend) = match way {
             Way::Plain => (Tier::Quick, Backend::Cranelift),
             Way::Fast(backend) => (Tier::Fast, backend),
+            Way::Checked => return self.run_checked(),
         };
         let mut random = Rng::with_seed(self.case.seed * 4 + backend as u64);
         let tiles_at_once = random.choice([1, 3, 7, 1 << 30]).unwrap();

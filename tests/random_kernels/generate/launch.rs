@@ -1,24 +1,26 @@
 //! The sizes of a launch, and the ids that a kernel derives from them.
 
-use super::Generator;
 use super::index::Index;
+use super::{Features, Generator};
 use fastrand::Rng;
 use lanecl::queue::dispatch::NdRange;
 
-pub fn random_range(random: &mut Rng, groups_matter: bool) -> NdRange {
+pub fn random_range(random: &mut Rng, features: &Features) -> NdRange {
     let dimensions = random.choice([1, 1, 1, 2, 2, 3]).unwrap();
     let (locals, most_items): (&[u64], u64) = match dimensions {
-        1 => (&[1, 2, 3, 7, 8, 13, 16, 24, 32, 33, 48, 64, 64, 100, 128, 256], 1200),
+        1 => (&[1, 2, 3, 7, 8, 13, 16, 24, 32, 33, 48, 64, 64, 100, 128, 256], 2100),
         2 => (&[1, 2, 3, 4, 5, 8, 8, 12, 16, 16, 17, 32], 2400),
         _ => (&[1, 1, 2, 3, 4, 5, 8, 16], 1500),
     };
-    let groups: &[u64] = if groups_matter { &[1, 1, 2, 3, 4] } else { &[1, 2, 3, 4, 5, 8, 17] };
+    let groups: &[u64] = if features.groups { &[1, 1, 2, 3, 4] } else { &[1, 2, 3, 4, 5, 8, 17] };
     let has_offset = random.u8(..4) == 0;
+    let has_partial_groups = !features.barriers && random.u8(..6) == 0;
     loop {
         let (mut local, mut size, mut offset) = ([1; 3], [1; 3], [0; 3]);
         for axis in 0..dimensions {
             local[axis] = *random.choice(locals).unwrap();
             size[axis] = local[axis] * random.choice(groups).unwrap();
+            size[axis] -= if has_partial_groups { random.u64(..local[axis]) } else { 0 };
             // Ids that pass a power of two in the middle of a pack.
             let edge = random.choice([40, 40, 64, 256, 1 << 31, 1 << 32, 1 << 40]).unwrap();
             offset[axis] = if has_offset { edge - random.u64(..40) } else { 0 };
@@ -45,11 +47,12 @@ impl Generator {
     /// `g` numbers the work-items of the launch, `l` those of a group, and `b` the groups.
     pub fn choose_ids(&mut self) {
         let (size, local) = (self.range.size, self.local_size());
+        let is_whole = self.range.is_divided_by(local);
         let axes = self.range.dimensions as usize;
         let ty = self.pick(&["int", "int", "uint", "size_t", "long"]);
         for (axis, &count) in size[..axes].iter().enumerate() {
             let mut id = format!("get_global_id({axis})");
-            if self.features.groups && self.chance(25) {
+            if self.features.groups && is_whole && self.chance(25) {
                 id =
                     format!("get_group_id({axis}) * get_local_size({axis}) + get_local_id({axis})");
             } else if self.range.offset[axis] != 0 || self.chance(10) {
@@ -61,12 +64,12 @@ impl Generator {
         if !self.features.groups {
             return;
         }
-        let groups = [0, 1, 2].map(|axis| size[axis] / local[axis]);
+        let groups = [0, 1, 2].map(|axis| size[axis].div_ceil(local[axis]));
         for axis in 0..axes {
             let id = format!("get_local_id({axis})");
             self.declare_id(ty, &format!("l{axis}"), id, local[axis], false);
             // The compiler cannot tell that the second form is uniform.
-            let id = match self.chance(80) {
+            let id = match self.chance(80) || !is_whole {
                 true => format!("get_group_id({axis})"),
                 false => format!("x{axis} / get_local_size({axis})"),
             };

@@ -240,7 +240,11 @@ impl Generator {
 
     /// An element, a field of it, or a component of either.
     pub fn place(&mut self, array: usize) -> (String, Ty) {
-        let mut text = self.element(array);
+        let element = self.element(array);
+        self.part_of(array, element)
+    }
+
+    pub fn part_of(&mut self, array: usize, mut text: String) -> (String, Ty) {
         let ty = self.arrays[array].element.unwrap_or_else(|| {
             let field = self.random.usize(..self.record.fields.len());
             let (ty, length) = self.record.fields[field];

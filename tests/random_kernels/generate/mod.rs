@@ -8,6 +8,7 @@
 mod control;
 mod expression;
 mod function;
+mod idioms;
 mod index;
 mod launch;
 mod memory;
@@ -68,6 +69,7 @@ struct Features {
     helpers: bool,
     atomics: bool,
     structs: bool,
+    idioms: bool,
     /// Indices that are not sums of ids.
     irregular: bool,
     /// Built-in functions with long bodies.
@@ -126,6 +128,7 @@ impl Generator {
             helpers: chance(25),
             atomics: chance(25),
             structs: chance(25),
+            idioms: chance(35),
             irregular: chance(60),
             math: chance(8),
             expression_depth: random.u32(1..4),
@@ -145,7 +148,7 @@ impl Generator {
         let fields = (0..2 + palette.len() % 3).map(field).collect();
         let mut generator = Self {
             record: Record::new(fields, &mut random),
-            range: launch::random_range(&mut random, features.groups),
+            range: launch::random_range(&mut random, &features),
             budget: random.choice([2, 4, 6, 9, 14, 22]).unwrap(),
             random,
             features,

@@ -18,12 +18,13 @@ impl Generator {
         if meets && self.random.u8(..4) == 0 {
             return self.change_modes();
         }
-        let choices: [Choice; 14] = [
+        let choices: [Choice; 15] = [
             (6, true, Self::assign),
             (6, true, Self::store),
             (1, true, Self::name_index),
             (3, features.atomics, Self::atomic),
             (2, features.structs, Self::copy_struct),
+            (8, features.idioms && self.scope.trips <= 20, Self::idiom),
             (4, features.branches && nests, Self::conditional),
             (2, nests, Self::guarded),
             (1, features.branches && nests, Self::switch),
