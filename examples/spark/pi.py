@@ -27,7 +27,7 @@ kernel void throw_darts(global const uint4 *seeds, global uint *hits, uint darts
 }
 """
 THROWERS = 4096
-DARTS_EACH = 1 << 16
+DARTS_EACH = 1 << 18
 DARTS_PER_TASK = THROWERS * DARTS_EACH
 
 

@@ -70,7 +70,7 @@ class Kernel(Generic[T, R]):
         if cores:
             # The driver reads this once. It spares each worker an idle thread for every core.
             os.environ.setdefault("LANECL_THREADS", str(cores))
-        return _build(_queue(self.platform(), cores), self.source, self.name, self.options)
+        return _build(_context(self.platform(), cores), self.source, self.name, self.options)
 
 
 def map_cl(rdd: RDD[T], kernel: Kernel[T, R]) -> RDD[R]:
@@ -97,32 +97,33 @@ def reduce_cl(rdd: RDD[T], kernel: Kernel[tuple[T, T], T], depth: int = 2) -> T:
 
 
 @lru_cache
-def _queue(platform: cl.Platform, cores: int | None) -> cl.CommandQueue:
+def _context(platform: cl.Platform, cores: int | None) -> cl.Context:
     """On as much of the device as Spark gave this task."""
     device = platform.get_devices()[0]
     if cores and cores < device.max_compute_units:
         partition: list[Any] = [cl.device_partition_property.EQUALLY, cores]
         device = device.create_sub_devices(partition)[0]
-    return cl.CommandQueue(cl.Context([device]))
+    return cl.Context([device])
 
 
 @lru_cache(maxsize=256)
-def _build(queue: cl.CommandQueue, source: str, name: str, options: str) -> _Built:
+def _build(context: cl.Context, source: str, name: str, options: str) -> _Built:
     """Spark keeps its Python workers between tasks, and with them this cache."""
     try:
         # A build is quicker than PyOpenCL's disk cache, whose lock all workers would wait for.
-        program = cl.Program(queue.context, source).build(options, cache_dir=False)  # type: ignore[arg-type]
+        program = cl.Program(context, source).build(options, cache_dir=False)  # type: ignore[arg-type]
     except cl.Error as error:
         raise BuildError(f"the source of kernel {name} does not build: {error}") from None
     kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
     if name not in kernels:
         raise BuildError(f"the source has no kernel {name}; it has {sorted(kernels)}")
-    return _Built(queue, kernels[name])
+    return _Built(context, kernels[name])
 
 
 class _Built:
-    def __init__(self, queue: cl.CommandQueue, kernel: cl.Kernel) -> None:
-        self._queue = queue
+    def __init__(self, context: cl.Context, kernel: cl.Kernel) -> None:
+        self._context = context
+        self._queue = cl.CommandQueue(context)
         self._kernel = kernel
         self._arguments_lock = threading.Lock()
 
@@ -152,7 +153,7 @@ class _Built:
         if array.nbytes == 0:
             return None
         access = cl.mem_flags.READ_WRITE if array.flags.writeable else cl.mem_flags.READ_ONLY
-        return cl.Buffer(self._queue.context, access | cl.mem_flags.USE_HOST_PTR, hostbuf=array)
+        return cl.Buffer(self._context, access | cl.mem_flags.USE_HOST_PTR, hostbuf=array)
 
 
 def _checked(index: int, value: object) -> Argument:
