@@ -1,5 +1,6 @@
 """Runs a job on the first device of the OpenCL driver that this process sees."""
 
+import re
 import uuid
 from typing import Any
 
@@ -39,7 +40,8 @@ class Device:
                 return np.float32(argument)
 
     def build(self) -> None:
-        program = cl.Program(self.context, self.source).build()
+        options = re.findall(r"^// Build with: (.*)", self.source, re.MULTILINE)
+        program = cl.Program(self.context, self.source).build(" ".join(options))
         self.kernels = [cl.Kernel(program, launch.kernel) for launch in self.job]
         for kernel, arguments in zip(self.kernels, self.arguments, strict=True):
             for index, argument in enumerate(arguments):

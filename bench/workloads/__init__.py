@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from job import Job
 
-from . import barrier, compute, divergent, memory
+from . import algebra, barrier, collective, compute, discrete, divergent, memory, physics, pictures
 
 Maker = Callable[[np.random.Generator], Job]
 
@@ -22,5 +22,10 @@ KINDS: dict[str, Sequence[Maker]] = {
     "compute": compute.ALL,
     "divergent": divergent.ALL,
     "memory": memory.ALL,
+    "algebra": algebra.ALL,
+    "discrete": discrete.ALL,
+    "physics": physics.ALL,
+    "pictures": pictures.ALL,
+    "collective": collective.ALL,
 }
 WORKLOADS = {make.__name__: Workload(kind, make) for kind in KINDS for make in KINDS[kind]}
