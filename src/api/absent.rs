@@ -1,7 +1,6 @@
 //! The entry points of features that the device lacks, with the answers specified for that case.
 
 use super::prelude::*;
-use crate::runtime::kernel::Kernel;
 use crate::runtime::program::Program;
 
 /// Defines calls that check their first parameter and then fail with a code and a reason. The C
@@ -43,7 +42,6 @@ absent! {
     CL_INVALID_OPERATION, "the device has no on-device queues": {
         clSetDefaultDeviceCommandQueue(Context)
     }
-    CL_INVALID_OPERATION, "the device has no sub-groups": { clGetKernelSubGroupInfo(Kernel) }
     CL_INVALID_OPERATION, "the device takes no intermediate language": {
         clCreateProgramWithIL(Context, [usize, usize])
         clSetProgramSpecializationConstant(Program)

@@ -111,8 +111,8 @@ fn number(device: &Arc<Device>, name: cl_device_info) -> Option<cl_uint> {
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_NODE_MASK_KHR
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS => 0,
+        | CL_DEVICE_PIPE_MAX_PACKET_SIZE => 0,
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => super::sub_group::MAX_SUB_GROUPS as u32,
         _ => return None,
     })
 }
@@ -171,12 +171,12 @@ fn flag(name: cl_device_info) -> Option<bool> {
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_ENDIAN_LITTLE
         | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
+        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_HOST_UNIFIED_MEMORY
         | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true,
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_LUID_VALID_KHR
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT => false,
         _ => return None,
     })

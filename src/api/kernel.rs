@@ -196,13 +196,7 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
 ) -> cl_int {
     entry("clGetKernelWorkGroupInfo", kernel, || {
         let kernel = kernel.get()?;
-        let code = match &kernel.program.devices[..] {
-            [only] if device.is_null() => kernel.code_for(only),
-            _ => kernel.code_for(&*device.share()?),
-        };
-        let Some(signature) = code.map(|code| &code.signature) else {
-            fail!(CL_INVALID_DEVICE, "the kernel is not built for the device");
-        };
+        let signature = signature_for(&kernel, device)?;
         let answer = Answer(room, value, size);
         match name {
             CL_KERNEL_WORK_GROUP_SIZE => answer.value(MAX_GROUP_SIZE),
@@ -261,4 +255,19 @@ pub extern "C" fn clGetKernelArgInfo(
             _ => unknown_query(name),
         }
     })
+}
+
+/// A null device stands for the program's only one.
+pub(super) fn signature_for(
+    kernel: &Kernel,
+    device: Handle<Device>,
+) -> Result<&crate::frontend::Kernel> {
+    let code = match &kernel.program.devices[..] {
+        [only] if device.is_null() => kernel.code_for(only),
+        _ => kernel.code_for(&*device.share()?),
+    };
+    let Some(code) = code else {
+        fail!(CL_INVALID_DEVICE, "the kernel is not built for the device")
+    };
+    Ok(&code.signature)
 }

@@ -30,6 +30,7 @@ mod program;
 mod queue;
 mod sampler;
 mod shared;
+mod sub_group;
 mod table;
 
 /// What every file of entry points uses.

@@ -22,6 +22,7 @@ use super::program::*;
 use super::queue::*;
 use super::sampler::*;
 use super::shared::*;
+use super::sub_group::*;
 
 #[repr(transparent)]
 pub struct Table([*const (); 150]);

@@ -6,6 +6,7 @@
 
 mod atomic;
 mod bits;
+mod collective;
 mod common;
 mod convert;
 mod emit;

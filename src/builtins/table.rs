@@ -87,6 +87,8 @@ impl Builtin {
 
 const TABLES: &[&[Builtin]] = &[
     super::work_item::ROWS,
+    super::collective::ROWS,
+    super::collective::ARITHMETIC,
     super::convert::ROWS,
     super::integer::ROWS,
     super::bits::ROWS,

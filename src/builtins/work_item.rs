@@ -55,7 +55,7 @@ pub(super) const ROWS: &[Builtin] = &[
     fixed("prefetch", "void(g&any,ulong)", |c| c.void()),
 ];
 
-fn query(c: &mut Call, query: Query, dimension: u8) -> Value {
+pub(super) fn query(c: &mut Call, query: Query, dimension: u8) -> Value {
     c.b.inst(Op::WorkItem(query, dimension), Type::I64, &[])
 }
 
@@ -76,7 +76,7 @@ fn work_dim(c: &mut Call) -> Value {
     c.b.resize(Scalar::UInt.elem(), false, dimensions)
 }
 
-fn linear_id(c: &mut Call, ids: [Value; 3], sizes: Query) -> Value {
+pub(super) fn linear_id(c: &mut Call, ids: [Value; 3], sizes: Query) -> Value {
     [1, 0].into_iter().fold(ids[2], |outer, dimension| {
         let size = query(c, sizes, dimension);
         let before = c.b.binary(Op::Mul, outer, size);
@@ -93,7 +93,7 @@ fn global_linear_id(c: &mut Call) -> Value {
     linear_id(c, ids, Query::GlobalSize)
 }
 
-fn local_linear_id(c: &mut Call) -> Value {
+pub(super) fn local_linear_id(c: &mut Call) -> Value {
     let ids = [0, 1, 2].map(|dimension| query(c, Query::LocalId, dimension));
     linear_id(c, ids, Query::LocalSize)
 }

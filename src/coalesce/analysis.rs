@@ -111,6 +111,10 @@ impl Analysis {
             self.values[value] = Some(match inst.op {
                 Op::WorkItem(Query::LocalId, dim) => ids[0][dim as usize],
                 Op::WorkItem(_, dim) => ids[1][dim as usize],
+                Op::Collective(collective) => {
+                    let is_flat = |&arg: &Value| self.shapes.is_flat(shape_in(values, func, arg));
+                    self.shapes.of_collective(collective, inst.args.last().is_some_and(is_flat))
+                }
                 op if op.is_pure() || op.is_load() => {
                     self.shapes.apply(func, inst, |arg| shape_in(values, func, arg))
                 }

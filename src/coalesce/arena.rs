@@ -2,13 +2,16 @@
 //! arrays of what each work-item has.
 
 use crate::ir::abi::{HOST_FRAME_LANES, HOST_FRAME_OPERANDS, Worker};
-use crate::ir::{Access, Builder, Op, Space, Value};
+use crate::ir::{Access, Builder, Op, SUB_GROUP_SIZE, Space, Value};
 
 /// Where lanes go to be handled one at a time, as the frame of a host call does.
 pub const SCRATCH: i64 = Worker::ARENA as i64;
 pub const SCRATCH_ROW: i64 = 8 * HOST_FRAME_LANES as i64;
 /// Stands in for the address of a scalar access that no lane wants.
 pub const NOWHERE: i64 = SCRATCH + SCRATCH_ROW * HOST_FRAME_OPERANDS as i64;
+
+/// What the sub-groups so far have combined.
+pub const CARRY: i64 = NOWHERE + 128;
 
 /// Real kernels overrun their local arrays slightly.
 const MARGIN: u64 = 128;
@@ -69,13 +72,13 @@ impl Frame {
 pub struct Arena {
     fixed: u64,
     per_item: u64,
-    /// The length of the arrays, unless it is the size of the group that runs.
+    /// The length of the arrays, unless it is the size of the group that runs, in whole sub-groups.
     pub places: Option<u64>,
 }
 
 impl Default for Arena {
     fn default() -> Self {
-        Self { fixed: NOWHERE as u64 + 128 + MARGIN, per_item: 0, places: None }
+        Self { fixed: CARRY as u64 + 8 + MARGIN, per_item: 0, places: None }
     }
 }
 
@@ -101,7 +104,9 @@ impl Arena {
 
     /// The size in bytes, a multiple of 128, for groups of `items` work-items.
     pub fn size(&self, items: u64) -> u64 {
-        let arrays = self.per_item.saturating_mul(self.places.unwrap_or(items));
+        let arrays = self
+            .per_item
+            .saturating_mul(self.places.unwrap_or(items.next_multiple_of(SUB_GROUP_SIZE.into())));
         arrays.saturating_add(self.arrays() + MARGIN + 127) & !127
     }
 }

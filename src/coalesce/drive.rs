@@ -15,7 +15,9 @@ use super::rewrite::instructions;
 use super::tile::Tile;
 use super::widen::{Position, Source, widen};
 use crate::ir::abi::Worker;
-use crate::ir::{Block, Builder, Edge, Elem, Exit, Function, IntCmp, Op, Type, Value};
+use crate::ir::{
+    Block, Builder, Edge, Elem, Exit, Function, IntCmp, Op, SUB_GROUP_SIZE, Type, Value,
+};
 use std::mem::offset_of;
 
 struct Driver<'a, 'f> {
@@ -58,11 +60,22 @@ pub fn drive(
         None => field(&mut out, Type::I64, worker, offset + 8 * dim),
     };
     let origin = [0, 1, 2].map(|dim| read(None, offset_of!(Worker, origin), dim));
-    let extent =
-        [0, 1, 2].map(|dim| read(geometry.extent(dim as u8), offset_of!(Worker, extent), dim));
+    let mut extent = [0, 1, 2].map(|dim| {
+        let known = geometry
+            .extent(dim as u8)
+            .filter(|_| !geometry.is_one_row() || geometry.items().is_some());
+        read(known, offset_of!(Worker, extent), dim)
+    });
+    let items = extent.into_iter().reduce(|a, b| out.binary(Op::Mul, a, b)).unwrap();
+    if geometry.is_one_row() && geometry.items().is_none() {
+        extent = [items, out.int(Type::I64, 1), out.int(Type::I64, 1)];
+    }
     let places = match arena.places {
         Some(places) => out.func.constant(Type::I64, places),
-        None => extent.into_iter().reduce(|a, b| out.binary(Op::Mul, a, b)).unwrap(),
+        None => {
+            let padded = out.binary_const(Op::Add, items, i64::from(SUB_GROUP_SIZE) - 1);
+            out.binary_const(Op::And, padded, -i64::from(SUB_GROUP_SIZE))
+        }
     };
     let (item, arrays) = (out.int(Type::I64, 0), out.offset(worker, arena.arrays() as i64));
     let frame = Frame { launch, worker, item, arrays, places };

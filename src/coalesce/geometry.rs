@@ -11,12 +11,26 @@ pub struct Geometry<'a> {
     pub fused: bool,
     /// Every work-item of the box has its own place in the arrays, and not just those of a tile.
     pub has_barriers: bool,
+    /// Each pack is a sub-group, and they run in order.
+    pub has_sub_groups: bool,
 }
 
 impl Geometry<'_> {
+    /// Whether all work-items of a group lie along dimension 0.
+    pub fn is_one_row(self) -> bool {
+        self.has_sub_groups && super::sub_groups::may_span_rows(self.facts)
+    }
+
     /// What tiles have to cover along a dimension: the group, or all fused boxes together.
     pub fn span(self, dim: u8) -> Option<u64> {
-        self.facts.query(if self.fused { Query::GlobalSize } else { Query::LocalSize }, dim)
+        let size = |dim| {
+            self.facts.query(if self.fused { Query::GlobalSize } else { Query::LocalSize }, dim)
+        };
+        match dim {
+            _ if !self.is_one_row() => size(dim),
+            0 => (0..3).map(size).product(),
+            _ => Some(1),
+        }
     }
 
     /// The extent of every box along a dimension, if it is constant.

@@ -24,6 +24,7 @@ mod rewrite;
 mod schedule;
 mod shape;
 mod specialise;
+mod sub_groups;
 mod tallies;
 mod tile;
 mod walks;
@@ -37,7 +38,7 @@ pub use specialise::{ignores_groups, specialise};
 pub use tallies::tallies;
 
 use crate::base::error::Result;
-use crate::ir::{Function, Module, Param};
+use crate::ir::{Function, Module, Param, SUB_GROUP_SIZE};
 use crate::{ensure, opt};
 use geometry::Geometry;
 use opencl_sys::CL_OUT_OF_RESOURCES;
@@ -76,12 +77,18 @@ pub struct Coalesced {
 
 pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<Coalesced> {
     let has_barriers = regions::has_barriers(&func);
-    let geometry = Geometry { facts: kernel.facts, fused: kernel.fused, has_barriers };
+    let has_sub_groups = sub_groups::are_used(&func);
+    let geometry =
+        Geometry { facts: kernel.facts, fused: kernel.fused, has_barriers, has_sub_groups };
     let mut report = Report {
         one_lane: plan::reason_for_one_lane(&func, geometry, target),
         ..Report::default()
     };
-    let lanes = if report.one_lane.is_some() { 1 } else { target.lanes };
+    let lanes = match report.one_lane {
+        Some(_) => 1,
+        None if has_sub_groups => SUB_GROUP_SIZE,
+        None => target.lanes,
+    };
 
     let (mut arena, mut is_interleaved) = (Arena::default(), false);
     if lanes > 1 {
@@ -89,6 +96,9 @@ pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<C
         let interleaved = addresses::narrow_addresses(&mut func, kernel, lanes);
         is_interleaved = !interleaved.elements.is_empty();
         bind::bind(&mut func, kernel, &interleaved, &mut arena);
+        if geometry.is_one_row() {
+            sub_groups::lay_in_one_row(&mut func, kernel.facts);
+        }
         simplify_bound(&mut func);
         groups::pack_narrow_accesses(&mut func);
     } else {

@@ -14,6 +14,8 @@ pub enum AccessKind {
     /// Gathered, unless a test finds the lanes consecutive.
     Checked,
     Gathered,
+    /// An atomic for each lane in turn.
+    Serial,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,6 +65,7 @@ impl Report {
                     format!("one vector when consecutive, otherwise a {indexed}")
                 }
                 AccessKind::Gathered => format!("a {indexed}"),
+                AccessKind::Serial => "atomics, one lane at a time".into(),
             };
             let (file, what) = (&files[pos.file as usize], if is_store { "store" } else { "load" });
             write!(text, "\n  {file}:{}: {what}: {how}", pos.line).unwrap();

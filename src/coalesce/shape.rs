@@ -6,7 +6,7 @@
 //! values that the work-items would have if the scalar's unknown bits were zero.
 
 use super::tile::{Across, Tile};
-use crate::ir::{Elem, Function, Inst, IntCmp, Op, Value, eval};
+use crate::ir::{Collective, Elem, Function, Inst, IntCmp, Op, SUB_GROUP_SIZE, Value, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -101,6 +101,21 @@ impl Shapes {
             Shape { across, ..Shape::UNIFORM }
         } else {
             Shape::vector(across)
+        }
+    }
+
+    pub fn of_collective(&self, collective: Collective, last_operand_is_flat: bool) -> Shape {
+        let is_shared = match collective {
+            Collective::Total => return Shape::UNIFORM,
+            Collective::Barrier | Collective::Ballot | Collective::Carry(_) => true,
+            Collective::Shuffle => last_operand_is_flat,
+            Collective::Reduce(_, cluster) => u32::from(cluster) == SUB_GROUP_SIZE,
+            Collective::Scan(_) => false,
+        };
+        if is_shared && self.tile.lanes() == SUB_GROUP_SIZE as usize {
+            Shape { across: self.tile.directions(), ..Shape::UNIFORM }
+        } else {
+            self.varying()
         }
     }
 

@@ -8,11 +8,11 @@ use crate::ir::{Function, ImageField, Module, Op, Param, Query, Space, Type};
 /// Groups smaller than this waste lanes, and calls, unless they are fused.
 const SMALL_GROUP: u32 = 32;
 
-/// Whether the work-items of a group meet, at a barrier or in local memory.
+/// Whether the work-items of a group meet: at a barrier, in their sub-group or in local memory.
 fn items_meet(func: &Function, module: &Module) -> bool {
     module.params.iter().any(|(_, param)| *param == Param::Local)
         || module.globals.values().any(|global| global.space == Space::Local)
-        || instructions(func).any(|inst| inst.op == Op::Barrier)
+        || instructions(func).any(|inst| matches!(inst.op, Op::Barrier | Op::Collective(_)))
 }
 
 /// Whether the kernel does the same however its work-items are grouped.

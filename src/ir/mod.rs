@@ -7,6 +7,7 @@
 pub mod abi;
 mod builder;
 pub mod cfg;
+mod collective;
 pub mod eval;
 mod function;
 pub mod interpret;
@@ -19,6 +20,7 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
+pub use collective::{Collective, Combine, SUB_GROUP_SIZE};
 pub use function::{Args, Block, BlockData, Edge, Exit, Function, Inst, List, Pos, Slot, SlotData};
 pub use function::{Value, Var};
 pub use module::{FuncId, Global, GlobalId, Module, Param};

@@ -1,7 +1,7 @@
 //! The operations. Arithmetic works lane by lane, on operands of the result's type unless noted.
 //! It is total: nothing but a memory access can trap, so everything pure may be speculated.
 
-use super::{FuncId, GlobalId, List, Slot, Var};
+use super::{Collective, Combine, FuncId, GlobalId, List, Slot, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -145,8 +145,9 @@ pub enum Op {
     Fence(Order, Scope),
 
     /// All work-items of the group meet here. It fences all memory, but checked execution holds
-    /// the source to `[fence flags]` if they are given. Scalar IR only, as are the next four.
+    /// the source to `[fence flags]` if they are given. Scalar IR only, as are the next five.
     Barrier,
+    Collective(Collective),
     /// An `I64`, for a dimension of 0, 1 or 2.
     WorkItem(Query, u8),
     /// `[image]`: a field of an [`ImageDescriptor`](super::abi::ImageDescriptor).
@@ -308,6 +309,7 @@ impl Op {
             Load(access) | MaskedLoad(access) | Gather(access, _) => access.volatile,
             Store(_) | MaskedStore(_) | Scatter(..) | Prefetch | Copy { .. } | Zero(_) => true,
             Set(_) | Atomic(..) | Fence(..) | Barrier | Call(_) | CallAddress => true,
+            Collective(_) => true,
             Host(function) => !function.pure,
             _ => false,
         }
@@ -340,13 +342,9 @@ impl AtomicOp {
         })
     }
 
-    /// The operand with which the arithmetic changes nothing.
-    pub fn neutral(self, elem: super::Elem) -> u64 {
-        match self {
-            Self::And | Self::MinU => elem.ones(),
-            Self::MinS => elem.ones() >> 1,
-            Self::MaxS => (elem.ones() >> 1) + 1,
-            _ => 0,
-        }
+    /// What merges two operands into one, if anything does.
+    pub fn merger(self) -> Option<Combine> {
+        let op = if self == Self::Sub { Op::Add } else { self.arithmetic()? };
+        Combine::ALL.into_iter().find(|combine| combine.op() == op)
     }
 }

@@ -135,6 +135,13 @@ fn well_typed(func: &Function, inst: &Inst) -> bool {
         }
         Fence(..) => void && args.is_empty(),
         Barrier => void && (args.is_empty() || args == [Type::I32]),
+        Collective(collective) => match collective {
+            super::Collective::Barrier => void && args.is_empty(),
+            super::Collective::Total => args.is_empty(),
+            super::Collective::Ballot => ty == Type::I32 && args == [Type::BOOL],
+            super::Collective::Shuffle => !ty.is_vector() && args == [ty, Type::I32],
+            _ => !ty.is_vector() && args == [ty],
+        },
         WorkItem(_, dimension) => ty == Type::I64 && dimension < 3,
         Image(_) => word(ty) && args == [address],
         IsIn(_) => ty == Type::BOOL && args == [address],

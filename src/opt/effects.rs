@@ -61,8 +61,10 @@ impl<'a> Memory<'a> {
                 Effect::Update(place(Access::plain(space), Some(inst.ty)))
             }
             Op::Atomic(_, space, ..) => ordered(space),
-            Op::Barrier | Op::Fence(..) => Effect::Synchronise,
-            Op::Prefetch | Op::Set(_) => Effect::None,
+            Op::Barrier | Op::Fence(..) | Op::Collective(crate::ir::Collective::Barrier) => {
+                Effect::Synchronise
+            }
+            Op::Prefetch | Op::Set(_) | Op::Collective(_) => Effect::None,
             op if op.has_effect() => Effect::Unknown,
             _ => Effect::None,
         }

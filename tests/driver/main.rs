@@ -5,6 +5,7 @@ pub mod support;
 
 mod buffers;
 mod builtins;
+mod collectives;
 mod events;
 mod graphs;
 mod host;

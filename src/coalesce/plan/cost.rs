@@ -2,12 +2,13 @@
 //! loop, plus spills.
 
 use crate::coalesce::addresses::split_constant;
-use crate::coalesce::counters::counters;
+
 use crate::coalesce::tile::{Across, X, Y};
 use crate::coalesce::widen::{Place, Source, is_regular};
 use crate::ir::loops::Loop;
 use crate::ir::{Access, Block, Op, Space, Value};
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 /// How often code in this many loops is taken to run.
 pub fn frequency(depth: u32) -> f64 {
@@ -18,6 +19,9 @@ pub fn frequency(depth: u32) -> f64 {
 const UNEVEN: f64 = 2.0;
 /// The cycles that a prefetched line still takes to come.
 const FAR_LATENCY: f64 = 60.0;
+
+/// The cycles of an atomic that all cores want.
+const CONTENDED: f64 = 200.0;
 
 /// An amount for each set of directions in which packs have their own copy.
 type ByAcross = [f64; 4];
@@ -100,25 +104,22 @@ fn level(source: Source, this: Option<Loop>) -> Level {
         uneven: this.is_some_and(|this| analysis.flow.divergent[this]),
         ..Level::default()
     };
-    let counters = this.map_or(vec![], |this| counters(func, order, this));
-    // When each value is ready, counted from the round's start; and from the values that it carries.
-    let mut ready = FxHashMap::<Value, (f64, Option<f64>)>::default();
+
+    let mut ready = FxHashMap::<Value, Ready>::default();
     for &block in blocks {
         for (index, &param) in func[block].params.iter().enumerate() {
             let args = order.cfg.preds[block]
                 .iter()
                 .map(|&(from, edge)| func[from].exit.edges()[edge].args[index]);
-            // A counter is never late.
-            let is_carried = || !counters.iter().any(|counter| counter.value == param);
-            let time = if block == blocks[0] {
-                (0.0, is_carried().then_some(0.0))
-            } else {
-                latest(&ready, args)
+            let time = match block == blocks[0] {
+                true => Ready { time: 0.0, since: smallvec![(index, 0.0)] },
+                false => Ready::latest(&ready, args),
             };
-            ready.insert(param, time);
             if this.is_some() && Some(&block) == blocks.last() {
-                level.latency = level.latency.max(time.1.unwrap_or(0.0));
+                let round = time.since.iter().find(|entry| entry.0 == index);
+                level.latency = level.latency.max(round.map_or(0.0, |entry| entry.1));
             }
+            ready.insert(param, time);
         }
         if !is_own(block) {
             continue;
@@ -140,8 +141,10 @@ fn level(source: Source, this: Option<Loop>) -> Level {
             if func[value].op == Op::Prefetch {
                 level.latency = level.latency.max(FAR_LATENCY);
             }
-            let (start, carried) = latest(&ready, func[value].args.iter().copied());
-            ready.insert(value, (start + latency, carried.map(|time| time + latency)));
+            let Ready { time: start, mut since } =
+                Ready::latest(&ready, func[value].args.iter().copied());
+            since.iter_mut().for_each(|entry| entry.1 += latency);
+            ready.insert(value, Ready { time: start + latency, since });
             // The processor overlaps a few rounds by itself, if they are short.
             level.latency = level.latency.max((start + latency) * (start / 400.0).clamp(0.15, 0.8));
         }
@@ -154,16 +157,31 @@ fn is_buffer(access: Access) -> bool {
     matches!(access.space, Space::Global | Space::Constant)
 }
 
-fn latest(
-    ready: &FxHashMap<Value, (f64, Option<f64>)>,
-    values: impl Iterator<Item = Value>,
-) -> (f64, Option<f64>) {
-    values.filter_map(|value| ready.get(&value)).fold(
-        (0.0, None),
-        |(start, carried), &(time, from_carried)| {
-            (time.max(start), if from_carried > carried { from_carried } else { carried })
-        },
-    )
+/// When a value is ready: counted from its round's start, and from some of the values that the
+/// loop carries, by their places among the header's parameters.
+#[derive(Default)]
+struct Ready {
+    time: f64,
+    since: SmallVec<[(usize, f64); 6]>,
+}
+
+impl Ready {
+    fn latest(ready: &FxHashMap<Value, Self>, values: impl Iterator<Item = Value>) -> Self {
+        let mut latest = Self::default();
+        for own in values.filter_map(|value| ready.get(&value)) {
+            latest.time = latest.time.max(own.time);
+            for &(place, time) in &own.since {
+                match latest.since.iter().position(|entry| entry.0 == place) {
+                    Some(at) => latest.since[at].1 = latest.since[at].1.max(time),
+                    None if latest.since.len() < latest.since.inline_size() => {
+                        latest.since.push((place, time))
+                    }
+                    None => {}
+                }
+            }
+        }
+        latest
+    }
 }
 
 /// The vector registers that a pack's part of `value` takes.
@@ -211,6 +229,17 @@ fn instruction(source: Source, value: Value) -> (Across, f64, f64) {
         Op::SExt if inst.ty == crate::ir::Type::I64 => return (shape.across, 0.15, 1.0),
         // The slow path of a math function, which hardly ever runs.
         Op::Host(function) if function.pure => return (shape.across, 0.0, 0.0),
+        // Lanes that update one address take its line from another core once for all of them.
+        Op::Atomic(_, Space::Global, ..)
+            if analysis.shapes.is_flat(analysis.shape(func, inst.args[0])) =>
+        {
+            return (
+                analysis.shapes.dependence(analysis.shape(func, inst.args[0])),
+                CONTENDED,
+                0.0,
+            );
+        }
+        Op::Collective(_) => (3.0, 20.0),
         Op::Atomic(..) | Op::Host(_) => return (shape.across, 2.0 * lanes, 0.0),
         Op::FDiv | Op::Sqrt => (4.0, 14.0),
         Op::DivS | Op::DivU | Op::RemS | Op::RemU => (10.0, 30.0),

@@ -57,6 +57,9 @@ pub fn reason_for_one_lane(
     geometry: Geometry,
     target: Target,
 ) -> Option<&'static str> {
+    if geometry.has_sub_groups {
+        return None;
+    }
     if target.lanes == 1 {
         return Some("quick compile");
     }
@@ -103,6 +106,9 @@ pub fn reason_for_one_lane(
 
 /// The dimensions and the shape of a pack: lanes go where neighbours in memory are.
 pub fn choose_pack(func: &Function, geometry: Geometry, lanes: u32, target: Target) -> Tile {
+    if geometry.has_sub_groups {
+        return Tile { pack: [lanes, 1], ..Tile::ONE };
+    }
     let asks = |dim| {
         instructions(func).any(|inst| matches!(inst.op, Op::WorkItem(Query::LocalId | Query::GlobalId, asked) if asked == dim))
     };
@@ -134,7 +140,7 @@ pub fn choose_pack(func: &Function, geometry: Geometry, lanes: u32, target: Targ
 
 /// Whether one work-item at a time is quicker, as it is when lanes walk lists of uneven length.
 pub fn gathers_in_vain(func: &Function, pack: Tile, geometry: Geometry, target: Target) -> bool {
-    if geometry.has_barriers {
+    if geometry.has_barriers || geometry.has_sub_groups {
         return false;
     }
     let cost = |tile| {
@@ -182,6 +188,7 @@ fn choose_tile(
                 .is_none_or(|items| items >= target.least_boxes * tile.items() as u64);
         (fits(0) || tile.packs[0] == 1)
             && (tile.packs[1] == 1 || (fits(0) && fits(1) && (asks_y || span(1).is_some())))
+            && (tile.packs[1] == 1 || !geometry.has_sub_groups)
             && tile.pack_count() as u32 <= MAX_PACKS
             && size * tile.pack_count() <= MAX_INSTRUCTIONS
             && (geometry.has_barriers || bytes_per_item * tile.items() as u64 <= MAX_TILE_BYTES)

@@ -14,7 +14,7 @@ use super::geometry::Geometry;
 use super::rewrite::instructions;
 use super::shape::Shape;
 use super::tile::Tile;
-use crate::ir::{Block, Exit, Function, Op, Type};
+use crate::ir::{Block, Collective, Exit, Function, Op, Type};
 
 use cranelift_entity::SecondaryMap;
 
@@ -65,6 +65,7 @@ impl Region {
         let item = self.func.params()[Frame::ITEM];
         !instructions(&self.func).any(|inst| match inst.op {
             Op::WorkItem(..) | Op::Atomic(..) => true,
+            Op::Collective(collective) => collective != Collective::Total,
             Op::Host(function) => !function.pure,
             op => inst.args.contains(&item) || op.access().is_some_and(|access| access.volatile),
         })

@@ -8,14 +8,6 @@ use crate::ir::{
     Access, Args, AtomicOp, Edge, Elem, Exit, FloatCmp, IntCmp, Op, Space, Type, Value,
 };
 
-/// The operation that merges two operands into one, if there is one.
-fn merger(op: AtomicOp) -> Option<Op> {
-    match op {
-        AtomicOp::Sub => Some(Op::Add),
-        _ => op.arithmetic(),
-    }
-}
-
 impl Widener<'_, '_> {
     pub(super) fn atomic(&mut self, value: Value) {
         let inst = &self.src[value];
@@ -26,7 +18,7 @@ impl Widener<'_, '_> {
                 this.update(inst.op, &args)
             });
         }
-        if self.is_flat(inst.args[0]) && merger(op).is_some() {
+        if self.is_flat(inst.args[0]) && op.merger().is_some() {
             return self.merged_atomic(value, op);
         }
         let (address, constant) = split_constant(self.src, inst.args[0]);
@@ -127,28 +119,19 @@ impl Widener<'_, '_> {
     /// Merges the operands by a prefix scan, which also gives each lane the value that it would
     /// have found after the lanes before it.
     fn merged_atomic(&mut self, value: Value, op: AtomicOp) {
-        let (inst, ty, lanes) = (&self.src[value], self.part_type(value), self.lanes());
-        let (merge, across) = (merger(op).unwrap(), self.dependence(inst.args[0]));
-        let neutral = self.out.func.constant(ty, op.neutral(ty.elem));
+        let (inst, lanes) = (&self.src[value], self.lanes());
+        let (merge, across) = (op.merger().unwrap(), self.dependence(inst.args[0]));
+
         let mut parts: Parts = self.masks.clone();
         for leader in self.tile.leaders(across) {
-            let mut total = self.out.func.constant(ty.lane(), op.neutral(ty.elem));
+            let mut total = self.out.func.constant(inst.ty, merge.neutral(inst.ty.elem));
             for pack in self.tile.followers(across, leader) {
-                let operand = self.vector(inst.args[1], pack);
-                let mut scan = self.out.select(self.masks[pack], operand, neutral);
-                let shifted = |this: &mut Self, scan, by: u64| {
-                    let from: Vec<_> =
-                        (0..lanes.into()).map(|lane: u64| lane + u64::from(lanes) - by).collect();
-                    this.out.shuffle(neutral, scan, &from)
-                };
-                for step in 0..lanes.ilog2() {
-                    let earlier = shifted(self, scan, 1 << step);
-                    scan = self.out.binary(merge, scan, earlier);
-                }
-                let (earlier, carried) = (shifted(self, scan, 1), self.out.splat(lanes, total));
-                parts[pack] = self.out.binary(merge, earlier, carried);
-                let own = self.out.extract(scan, lanes - 1);
-                total = self.out.binary(merge, total, own);
+                let operands = self.operands(merge, inst.args[1], pack);
+                let ([earlier, with_own], carried) =
+                    (self.scan(merge, operands), self.out.splat(lanes, total));
+                parts[pack] = merge.apply(self.out, earlier, carried);
+                let own = self.out.extract(with_own, lanes - 1);
+                total = merge.apply(self.out, total, own);
             }
             let address = self.scalar(inst.args[0], leader);
             let address = self.if_wanted(address, across, leader);

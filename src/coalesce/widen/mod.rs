@@ -2,6 +2,7 @@
 //! vectors for the rest, and masks where lanes have parted. This file follows the routes.
 
 mod atomics;
+mod collective;
 mod memory;
 mod permute;
 mod scattered;

@@ -3,6 +3,7 @@
 use super::{Parts, Widener};
 use crate::coalesce::arena::NOWHERE;
 use crate::coalesce::groups::access_groups;
+use crate::coalesce::report::AccessKind;
 use crate::coalesce::rewrite::{import, import_floating};
 use crate::coalesce::shape::Shape;
 use crate::coalesce::tile::Across;
@@ -133,7 +134,13 @@ impl Widener<'_, '_> {
                         self.accesses(group);
                     }
                 }
-                Op::Atomic(..) => self.atomic(value),
+                Op::Atomic(..) => {
+                    if !self.is_flat(inst.args[0]) {
+                        self.report.note(inst.pos, true, AccessKind::Serial);
+                    }
+                    self.atomic(value);
+                }
+                Op::Collective(collective) => self.collective(value, collective),
                 Op::Host(function) => self.host_call(value, function),
                 // One thread runs the whole group.
                 Op::Fence(_, Scope::Group) => {}

@@ -231,6 +231,16 @@ fn operation(func: &mut Function, head: &str, fields: &[&str]) -> Op {
             let split = fields.iter().position(|&field| field == "to").expect("copy.FROM.to.TO");
             Copy { from: access(&fields[..split]), to: access(&fields[split + 1..]) }
         }
+        "collective" => {
+            use crate::ir::Collective::*;
+            let combine = || choose(fields[1], &Combine::ALL);
+            Op::Collective(match fields[0] {
+                "reduce" => Reduce(combine(), number(fields[2])),
+                "scan" => Scan(combine()),
+                "carry" => Carry(combine()),
+                plain => choose(plain, &[Barrier, Ballot, Shuffle, Total]),
+            })
+        }
         "fence" => Fence(order(fields[0]), scope(fields[1])),
         "icmp" => {
             use IntCmp::*;

@@ -59,9 +59,21 @@ impl Folder<'_> {
         (base == other).then(|| self.emit(Op::ICmp(cmp), Type::BOOL, &places))
     }
 
-    /// Lanes of 32 bits take half as many registers as lanes of 64.
+    /// Narrower lanes take fewer registers.
     fn compare_narrower(&mut self, cmp: IntCmp, a: Value, b: Value) -> Option<Value> {
         let from = self.ty(a);
+        if let extend @ (Op::SExt | Op::ZExt) = self.op(a)
+            && let (Some([x]), Some([y])) = (self.made_by(extend, a), self.made_by(extend, b))
+            && self.ty(x) == self.ty(y)
+            && self.ty(x).elem.is_int()
+        {
+            let cmp = match (extend, cmp) {
+                (Op::ZExt, IntCmp::LtS) => IntCmp::LtU,
+                (Op::ZExt, IntCmp::LeS) => IntCmp::LeU,
+                _ => cmp,
+            };
+            return Some(self.emit(Op::ICmp(cmp), from.with_elem(Elem::Bool), &[x, y]));
+        }
         let extended = |value| matches!(self.op(value), Op::SExt | Op::ZExt);
         if from.elem != Elem::I64 || !extended(a) && !extended(b) {
             return None;
