@@ -312,13 +312,13 @@ fn arithmetic(c: &mut Call) -> Value {
             c.b.select(fits, reduced, smaller)
         })
     } else if c.name.contains("reduce") {
-        let reduced = reduce(c, SUB_GROUP_SIZE);
-        if in_group { total(c, combine, reduced) } else { reduced }
+        if in_group { total(c, combine, own) } else { reduce(c, SUB_GROUP_SIZE) }
     } else {
         let mut before = together(c, Collective::Scan(combine), &[own]);
         if in_group {
             let reduced = reduce(c, SUB_GROUP_SIZE);
-            let carried = carry(c, combine, reduced);
+            let carried = together(c, Collective::Carry(combine), &[reduced]);
+            c.b.inst(Op::Barrier, Type::VOID, &[]);
             before = combine.apply(&mut c.b, carried, before);
         }
         if c.name.contains("inclusive") { combine.apply(&mut c.b, before, own) } else { before }
@@ -329,15 +329,10 @@ fn arithmetic(c: &mut Call) -> Value {
     c.b.convert(Op::FConvert, c.b.ty(c.args[0]).elem, result)
 }
 
-fn carry(c: &mut Call, combine: Combine, of_sub_group: Value) -> Value {
-    let carried = together(c, Collective::Carry(combine), &[of_sub_group]);
+fn total(c: &mut Call, combine: Combine, own: Value) -> Value {
+    c.b.inst(Op::Collective(Collective::Pool(combine)), Type::VOID, &[own]);
     c.b.inst(Op::Barrier, Type::VOID, &[]);
-    carried
-}
-
-fn total(c: &mut Call, combine: Combine, of_sub_group: Value) -> Value {
-    carry(c, combine, of_sub_group);
-    let total = c.b.inst(Op::Collective(Collective::Total), c.b.ty(of_sub_group), &[]);
+    let total = c.b.inst(Op::Collective(Collective::Total(combine)), c.b.ty(own), &[]);
     c.b.inst(Op::Barrier, Type::VOID, &[]);
     total
 }
@@ -351,7 +346,6 @@ fn broadcast(c: &mut Call) -> Value {
     let ty = c.ty().as_int();
     let (bits, none) = (c.b.bitcast(ty, c.args[0]), c.b.int(ty, 0));
     let offered = c.b.select(is_source, bits, none);
-    let found = together(c, Collective::Reduce(Combine::Or, SUB_GROUP_SIZE as u8), &[offered]);
-    let found = total(c, Combine::Or, found);
+    let found = total(c, Combine::Or, offered);
     c.b.bitcast(c.b.ty(c.args[0]), found)
 }

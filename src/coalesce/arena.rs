@@ -78,7 +78,7 @@ pub struct Arena {
 
 impl Default for Arena {
     fn default() -> Self {
-        Self { fixed: CARRY as u64 + 8 + MARGIN, per_item: 0, places: None }
+        Self { fixed: CARRY as u64 + 128 + MARGIN, per_item: 0, places: None }
     }
 }
 

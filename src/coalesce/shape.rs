@@ -106,11 +106,11 @@ impl Shapes {
 
     pub fn of_collective(&self, collective: Collective, last_operand_is_flat: bool) -> Shape {
         let is_shared = match collective {
-            Collective::Total => return Shape::UNIFORM,
+            Collective::Total(_) => return Shape::UNIFORM,
             Collective::Barrier | Collective::Ballot | Collective::Carry(_) => true,
             Collective::Shuffle => last_operand_is_flat,
             Collective::Reduce(_, cluster) => u32::from(cluster) == SUB_GROUP_SIZE,
-            Collective::Scan(_) => false,
+            Collective::Scan(_) | Collective::Pool(_) => false,
         };
         if is_shared && self.tile.lanes() == SUB_GROUP_SIZE as usize {
             Shape { across: self.tile.directions(), ..Shape::UNIFORM }

@@ -21,8 +21,10 @@ pub enum Collective {
     /// `[value]`, which a sub-group's work-items agree on: over the group's earlier sub-groups. All
     /// work-items must run it, and at most once between barriers.
     Carry(Combine),
-    /// The last `Carry` over all sub-groups. It must stand alone between two barriers.
-    Total,
+    /// `[value]`: adds to the group's total, under the same rule.
+    Pool(Combine),
+    /// The result of the last `Pool`. It must stand alone between two barriers.
+    Total(Combine),
 }
 
 /// `FMin` and `FMax` pass over NaN.

@@ -137,7 +137,8 @@ fn well_typed(func: &Function, inst: &Inst) -> bool {
         Barrier => void && (args.is_empty() || args == [Type::I32]),
         Collective(collective) => match collective {
             super::Collective::Barrier => void && args.is_empty(),
-            super::Collective::Total => args.is_empty(),
+            super::Collective::Pool(_) => void && args.len() == 1,
+            super::Collective::Total(_) => args.is_empty(),
             super::Collective::Ballot => ty == Type::I32 && args == [Type::BOOL],
             super::Collective::Shuffle => !ty.is_vector() && args == [ty, Type::I32],
             _ => !ty.is_vector() && args == [ty],

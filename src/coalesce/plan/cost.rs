@@ -3,12 +3,12 @@
 
 use crate::coalesce::addresses::split_constant;
 
+use crate::coalesce::counters::counters;
 use crate::coalesce::tile::{Across, X, Y};
 use crate::coalesce::widen::{Place, Source, is_regular};
 use crate::ir::loops::Loop;
-use crate::ir::{Access, Block, Op, Space, Value};
+use crate::ir::{Access, Block, Collective, Op, Space, Value};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 /// How often code in this many loops is taken to run.
 pub fn frequency(depth: u32) -> f64 {
@@ -105,6 +105,7 @@ fn level(source: Source, this: Option<Loop>) -> Level {
         ..Level::default()
     };
 
+    let counters = this.map_or(vec![], |this| counters(func, order, this));
     let mut ready = FxHashMap::<Value, Ready>::default();
     for &block in blocks {
         for (index, &param) in func[block].params.iter().enumerate() {
@@ -112,12 +113,13 @@ fn level(source: Source, this: Option<Loop>) -> Level {
                 .iter()
                 .map(|&(from, edge)| func[from].exit.edges()[edge].args[index]);
             let time = match block == blocks[0] {
-                true => Ready { time: 0.0, since: smallvec![(index, 0.0)] },
+                // A counter is never late.
+                true if counters.iter().any(|counter| counter.value == param) => Ready::default(),
+                true => Ready { time: 0.0, carried: Some(0.0) },
                 false => Ready::latest(&ready, args),
             };
             if this.is_some() && Some(&block) == blocks.last() {
-                let round = time.since.iter().find(|entry| entry.0 == index);
-                level.latency = level.latency.max(round.map_or(0.0, |entry| entry.1));
+                level.latency = level.latency.max(time.carried.unwrap_or(0.0));
             }
             ready.insert(param, time);
         }
@@ -141,10 +143,10 @@ fn level(source: Source, this: Option<Loop>) -> Level {
             if func[value].op == Op::Prefetch {
                 level.latency = level.latency.max(FAR_LATENCY);
             }
-            let Ready { time: start, mut since } =
+            let Ready { time: start, carried } =
                 Ready::latest(&ready, func[value].args.iter().copied());
-            since.iter_mut().for_each(|entry| entry.1 += latency);
-            ready.insert(value, Ready { time: start + latency, since });
+            let carried = carried.map(|time| time + latency);
+            ready.insert(value, Ready { time: start + latency, carried });
             // The processor overlaps a few rounds by itself, if they are short.
             level.latency = level.latency.max((start + latency) * (start / 400.0).clamp(0.15, 0.8));
         }
@@ -157,30 +159,19 @@ fn is_buffer(access: Access) -> bool {
     matches!(access.space, Space::Global | Space::Constant)
 }
 
-/// When a value is ready: counted from its round's start, and from some of the values that the
-/// loop carries, by their places among the header's parameters.
-#[derive(Default)]
+/// When a value is ready: counted from its round's start, and from the values that a loop carries.
+#[derive(Clone, Copy, Default)]
 struct Ready {
     time: f64,
-    since: SmallVec<[(usize, f64); 6]>,
+    carried: Option<f64>,
 }
 
 impl Ready {
     fn latest(ready: &FxHashMap<Value, Self>, values: impl Iterator<Item = Value>) -> Self {
-        let mut latest = Self::default();
-        for own in values.filter_map(|value| ready.get(&value)) {
-            latest.time = latest.time.max(own.time);
-            for &(place, time) in &own.since {
-                match latest.since.iter().position(|entry| entry.0 == place) {
-                    Some(at) => latest.since[at].1 = latest.since[at].1.max(time),
-                    None if latest.since.len() < latest.since.inline_size() => {
-                        latest.since.push((place, time))
-                    }
-                    None => {}
-                }
-            }
-        }
-        latest
+        values.filter_map(|value| ready.get(&value)).fold(Self::default(), |latest, own| Self {
+            time: latest.time.max(own.time),
+            carried: if own.carried > latest.carried { own.carried } else { latest.carried },
+        })
     }
 }
 
@@ -239,6 +230,7 @@ fn instruction(source: Source, value: Value) -> (Across, f64, f64) {
                 0.0,
             );
         }
+        Op::Collective(Collective::Pool(_)) => (0.5, 20.0),
         Op::Collective(_) => (3.0, 20.0),
         Op::Atomic(..) | Op::Host(_) => return (shape.across, 2.0 * lanes, 0.0),
         Op::FDiv | Op::Sqrt => (4.0, 14.0),

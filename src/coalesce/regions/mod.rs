@@ -65,7 +65,7 @@ impl Region {
         let item = self.func.params()[Frame::ITEM];
         !instructions(&self.func).any(|inst| match inst.op {
             Op::WorkItem(..) | Op::Atomic(..) => true,
-            Op::Collective(collective) => collective != Collective::Total,
+            Op::Collective(collective) => !matches!(collective, Collective::Total(_)),
             Op::Host(function) => !function.pure,
             op => inst.args.contains(&item) || op.access().is_some_and(|access| access.volatile),
         })

@@ -2,13 +2,15 @@
 
 use super::Widener;
 use crate::coalesce::arena::{self, CARRY, SCRATCH, region};
-use crate::ir::{Collective, Combine, Elem, IntCmp, Op, Type, Value};
+use crate::ir::{Collective, Combine, Elem, IntCmp, Op, SUB_GROUP_SIZE, Type, Value};
 
 impl Widener<'_, '_> {
     pub(super) fn collective(&mut self, value: Value, collective: Collective) {
         let (inst, is_flat) = (&self.src[value], self.is_flat(value));
         let cell = self.out.offset(self.frame.worker, CARRY);
         let kept = arena::access(region::KEPT_ONCE);
+        // What the packs so far have combined.
+        let mut running = None;
         self.define(value, |this, pack| match collective {
             // Lanes are always in step.
             Collective::Barrier => cell,
@@ -20,44 +22,61 @@ impl Widener<'_, '_> {
             }
             Collective::Shuffle => this.exchange(inst.args[0], inst.args[1], pack),
             Collective::Reduce(combine, cluster) => {
-                let mut vector = this.operands(combine, inst.args[0], pack);
-                for step in (0..cluster.ilog2()).rev() {
-                    // Each lane puts the lower of the two first, so that all get the same bits.
-                    let [low, high] = [0, 1 << step].map(|bit| {
-                        let from: Vec<_> = (0..this.lanes().into())
-                            .map(|lane: u64| lane & !(1 << step) | bit)
-                            .collect();
-                        if bit == 0 && is_flat {
-                            vector
-                        } else {
-                            this.out.shuffle(vector, vector, &from)
-                        }
-                    });
-                    vector = combine.apply(this.out, low, high);
-                }
-                if is_flat { this.out.extract(vector, 0) } else { vector }
+                let vector = this.operands(combine, inst.args[0], pack);
+                this.reduce(combine, vector, cluster.into(), is_flat)
             }
             Collective::Scan(combine) => {
                 let vector = this.operands(combine, inst.args[0], pack);
                 this.scan(combine, vector)[0]
             }
-            Collective::Carry(combine) => {
-                let mut before = this.out.load(inst.ty, kept, cell);
-                if pack == 0 {
+            Collective::Carry(combine) | Collective::Pool(combine) => {
+                let own = match is_flat {
+                    true => {
+                        let vector = this.vector(inst.args[0], pack);
+                        this.out.extract(vector, 0)
+                    }
+                    false => this.operands(combine, inst.args[0], pack),
+                };
+                let before = running.unwrap_or_else(|| {
+                    let ty = this.out.ty(own);
                     let ids = this.position.local_id.into_iter();
                     let any = ids.reduce(|a, b| this.out.binary(Op::Or, a, b)).unwrap();
                     let is_first = this.out.icmp_const(IntCmp::Eq, any, 0);
-                    let neutral = this.out.func.constant(inst.ty, combine.neutral(inst.ty.elem));
-                    before = this.out.select(is_first, neutral, before);
-                }
-                let own = this.vector(inst.args[0], pack);
-                let own = this.out.extract(own, 0);
-                let after = combine.apply(this.out, before, own);
-                this.out.store(kept, cell, after);
+                    let neutral = this.out.func.constant(ty, combine.neutral(ty.elem));
+                    let earlier = this.out.load(ty, kept, cell);
+                    this.out.select(is_first, neutral, earlier)
+                });
+                running = Some(combine.apply(this.out, before, own));
                 before
             }
-            Collective::Total => this.out.load(inst.ty, kept, cell),
+            Collective::Total(combine) => {
+                let pooled = this.out.load(inst.ty.with_lanes(SUB_GROUP_SIZE as u8), kept, cell);
+                this.reduce(combine, pooled, SUB_GROUP_SIZE, true)
+            }
         });
+        if let Some(running) = running {
+            self.out.store(kept, cell, running);
+        }
+    }
+
+    /// Combines each cluster of lanes: in all of its lanes, or only the first, as a scalar.
+    fn reduce(
+        &mut self,
+        combine: Combine,
+        mut vector: Value,
+        cluster: u32,
+        as_scalar: bool,
+    ) -> Value {
+        for step in (0..cluster.ilog2()).rev() {
+            // Each lane puts the lower of the two first, so that all get the same bits.
+            let [low, high] = [0, 1 << step].map(|bit| {
+                let from: Vec<_> =
+                    (0..SUB_GROUP_SIZE.into()).map(|lane: u64| lane & !(1 << step) | bit).collect();
+                if bit == 0 && as_scalar { vector } else { self.out.shuffle(vector, vector, &from) }
+            });
+            vector = combine.apply(self.out, low, high);
+        }
+        if as_scalar { self.out.extract(vector, 0) } else { vector }
     }
 
     /// A pack's values, with nothing to add in the lanes that are off.

@@ -238,7 +238,9 @@ fn operation(func: &mut Function, head: &str, fields: &[&str]) -> Op {
                 "reduce" => Reduce(combine(), number(fields[2])),
                 "scan" => Scan(combine()),
                 "carry" => Carry(combine()),
-                plain => choose(plain, &[Barrier, Ballot, Shuffle, Total]),
+                "pool" => Pool(combine()),
+                "total" => Total(combine()),
+                plain => choose(plain, &[Barrier, Ballot, Shuffle]),
             })
         }
         "fence" => Fence(order(fields[0]), scope(fields[1])),
