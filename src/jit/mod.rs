@@ -31,6 +31,7 @@ pub struct MachineCode {
 }
 
 /// Compiles with `backend`, which the CPU must support, or with Cranelift if that declines.
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn compile(func: Function, backend: Backend) -> Result<Code> {
     let name = func.name.clone();
     #[cfg(target_arch = "x86_64")]
