@@ -54,6 +54,15 @@ impl Folder<'_> {
                 Some([x, y]) if self.is_zero(x) => return Some(self.binary(Op::Sub, b, y)),
                 _ => {}
             }
+            // In `b * (x + 1)`, the addition need not wait for `b`.
+            if let Some([x, y]) = self.made_by(Op::Mul, a).filter(|_| self.used_once(a))
+                && (x == b || y == b)
+                && !self.indexing
+                && !self.ty(a).is_vector()
+            {
+                let more = self.binary_const(Op::Add, if x == b { y } else { x }, 1);
+                return Some(self.binary(Op::Mul, b, more));
+            }
         }
         for (sum, other, first) in [(a, b, true), (b, a, false)] {
             if let Some([x, c]) = self.loose_sum(sum) {

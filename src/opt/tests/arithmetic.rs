@@ -16,6 +16,13 @@ fn constants_merge_and_equal_values_are_one() {
 }
 
 #[test]
+fn a_factor_is_taken_out_of_a_sum_unless_the_product_is_needed_anyway() {
+    let sum = "v2 = mul v0, v1; v3 = add v2, v0";
+    folds(INTS, &format!("{sum}; return v3"), "v2 = add v1, 1; v3 = mul v0, v2; return v3");
+    stays(INTS, &format!("{sum}; v4 = xor v2, v3; return v4"));
+}
+
+#[test]
 fn opposite_shifts_rotate_only_if_they_fill_the_word() {
     let shifts = |down| format!("v2 = shl v0, 7; v3 = shru v0, {down}; v4 = or v2, v3; return v4");
     folds(INTS, &shifts(25), "v2 = rotl v0, 7; return v2");
