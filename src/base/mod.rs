@@ -13,9 +13,13 @@ mod stack;
 macro_rules! log {
     ($($format:tt)*) => {
         if $crate::base::settings::get().log {
-            use std::io::Write;
-            // A closed stderr must not fail the call that is being logged.
-            let _ = writeln!(std::io::stderr(), "lanecl: {}", format_args!($($format)*));
+            $crate::base::write_log(format_args!($($format)*));
         }
     };
+}
+
+pub fn write_log(line: std::fmt::Arguments) {
+    use std::io::Write;
+    // One write keeps threads' lines apart. A closed stderr must not fail the call being logged.
+    let _ = std::io::stderr().write_all(format!("lanecl: {line}\n").as_bytes());
 }

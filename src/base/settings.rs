@@ -3,6 +3,8 @@
 use once_cell::sync::Lazy;
 use std::path::PathBuf;
 
+const MOST_THREADS: usize = 4096;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
     Cranelift,
@@ -32,16 +34,18 @@ pub struct Settings {
 
 pub fn get() -> &'static Settings {
     static SETTINGS: Lazy<Settings> = Lazy::new(|| Settings {
-        threads: variable("LANECL_THREADS")
-            .and_then(|text| text.parse().ok())
-            .filter(|&count| count > 0)
-            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
-        backend: match variable("LANECL_BACKEND").as_deref() {
-            Some("cranelift") => Some(Backend::Cranelift),
-            Some("avx2") => Some(Backend::Avx2),
-            Some("avx512") => Some(Backend::Avx512),
+        threads: parsed("LANECL_THREADS", |text| {
+            text.parse().ok().filter(|count| (1..=MOST_THREADS).contains(count))
+        })
+        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+        backend: parsed("LANECL_BACKEND", |text| match text {
+            "auto" => Some(None),
+            "cranelift" => Some(Some(Backend::Cranelift)),
+            "avx2" => Some(Some(Backend::Avx2)),
+            "avx512" => Some(Some(Backend::Avx512)),
             _ => None,
-        },
+        })
+        .flatten(),
         one_lane: variable("LANECL_LANES").as_deref() == Some("1"),
         lenient: switch("LANECL_LENIENT"),
         check: switch("LANECL_CHECK"),
@@ -54,6 +58,16 @@ pub fn get() -> &'static Settings {
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|text| text.trim().to_ascii_lowercase())
+}
+
+fn parsed<T>(name: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+    let text = variable(name).filter(|text| !text.is_empty())?;
+    let value = parse(&text);
+    // `log!` would ask for the settings that are being read.
+    if value.is_none() && switch("LANECL_LOG") {
+        super::write_log(format_args!("{name} is ignored: '{text}' is not one of its values"));
+    }
+    value
 }
 
 fn switch(name: &str) -> bool {

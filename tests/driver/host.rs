@@ -38,6 +38,7 @@ cases! {
     exit_with_work_in_flight
     the_hosts_fault_handler_gets_only_its_own_faults
     a_thread_that_blocks_signals_survives_a_fault
+    an_overrun_spares_the_hosts_heap
     workers_leave_signals_to_the_host
     a_small_stack_and_an_odd_float_mode_do_no_harm
     a_refused_allocation_is_an_error_code
@@ -55,6 +56,14 @@ fn any_number_of_threads_gives_the_same_result() {
 #[test]
 fn a_callback_that_blocks_the_only_worker_does_not_hang() {
     run("a_callback_may_block", &[("LANECL_THREADS", "1")]);
+}
+
+#[test]
+fn a_meaningless_setting_is_ignored_and_logged() {
+    run("a_kernel_runs", &[("LANECL_THREADS", "0"), ("LANECL_BACKEND", "avx")]);
+    let settings = [("LANECL_THREADS", "many"), ("LANECL_LOG", "1")];
+    let log = Command::new(PROGRAM).arg("a_kernel_runs").envs(settings).output().unwrap().stderr;
+    assert!(log.starts_with(b"lanecl: LANECL_THREADS is ignored: 'many'"));
 }
 
 #[test]
