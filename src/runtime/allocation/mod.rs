@@ -1,15 +1,18 @@
 //! The storage of buffers and images.
 //!
-//! Small blocks come from `calloc`. Large ones are mapped on huge pages, and a few are kept when
-//! freed, since array libraries make and drop a temporary per operation and faults would cost them
-//! as much as the kernel. Starts are staggered, or equal indices of all arrays would compete for
-//! one cache set.
+//! None is on the host's heap, which a kernel that overruns its buffer would corrupt. Small blocks
+//! share regions. Large ones are mapped on huge pages, and a few are kept when freed, since array
+//! libraries make and drop a temporary per operation and faults would cost them as much as the
+//! kernel. Starts are staggered, or equal indices of all arrays would compete for one cache set.
+
+mod slots;
 
 use crate::base::error::Result;
 use crate::base::features::BUFFER_ALIGNMENT;
 use crate::fail;
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use parking_lot::Mutex;
+use slots::Slot;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 const ALIGNMENT: usize = BUFFER_ALIGNMENT as usize;
@@ -20,6 +23,9 @@ const HUGE_PAGE: usize = 2 << 20;
 const STAGGER_SPAN: usize = 64 << 10;
 /// An odd number of alignments, so that it reaches every start, and far from a whole page.
 const STAGGER_STEP: usize = 41 * ALIGNMENT;
+/// Read-only zeros around a large block: a stray read goes on, as on a GPU, and a write faults.
+const LEAST_BORDER: usize = 256 << 10;
+const BORDERS: usize = 2 * LEAST_BORDER + HUGE_PAGE;
 const MOST_KEPT_BYTES: usize = 128 << 20;
 
 /// Freed mappings, the oldest first. Only ever tried: its holder may be lost in a `fork`.
@@ -31,11 +37,13 @@ pub struct Allocation {
 }
 
 enum Block {
-    Heap(usize),
+    Small { _slot: Slot },
     Mapped(Option<Mapping>),
 }
 
 struct Mapping {
+    /// Where the first border starts.
+    base: usize,
     start: usize,
     length: usize,
 }
@@ -47,7 +55,7 @@ impl Allocation {
         let made = if size < HUGE_PAGE {
             // The stagger costs at most an eighth of the size.
             let span = (size / 16).next_power_of_two().clamp(ALIGNMENT, STAGGER_SPAN);
-            Self::on_heap(size, stagger % span)
+            Self::small(size, stagger, span)
         } else {
             Self::mapped(size, stagger % STAGGER_SPAN)
         };
@@ -57,11 +65,15 @@ impl Allocation {
         Ok(allocation)
     }
 
-    fn on_heap(size: usize, stagger: usize) -> Option<Self> {
-        // SAFETY: `calloc` takes any size.
-        let start = unsafe { libc::calloc(1, size + stagger + 2 * MARGIN + ALIGNMENT) } as usize;
-        let address = (start + MARGIN).next_multiple_of(ALIGNMENT) + stagger;
-        (start != 0).then(|| Self { address, block: Block::Heap(start) })
+    fn small(size: usize, stagger: usize, span: usize) -> Option<Self> {
+        let slot = Slot::new(size + span + 2 * MARGIN, ALIGNMENT)?;
+        let address = slot.start + MARGIN + stagger % span;
+        if slot.is_recycled {
+            // Programs that forget to clear a small buffer get away with it on a GPU.
+            // SAFETY: the slot is ours and holds the range.
+            unsafe { (address as *mut u8).write_bytes(0, size) };
+        }
+        Some(Self { address, block: Block::Small { _slot: slot } })
     }
 
     fn mapped(size: usize, stagger: usize) -> Option<Self> {
@@ -77,31 +89,28 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        match &mut self.block {
-            // SAFETY: the block came from `calloc`, and no command uses it any more.
-            Block::Heap(start) => unsafe { libc::free(*start as *mut _) },
-            Block::Mapped(mapping) => mapping.take().into_iter().for_each(Mapping::keep),
+        if let Block::Mapped(mapping) = &mut self.block {
+            mapping.take().into_iter().for_each(Mapping::keep);
         }
     }
 }
 
 impl Mapping {
     fn new(length: usize) -> Option<Self> {
-        let (access, kind) =
-            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let (kind, whole) = (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, length + BORDERS);
         // SAFETY: a new anonymous mapping replaces nothing.
-        let raw =
-            unsafe { libc::mmap(std::ptr::null_mut(), length + HUGE_PAGE, access, kind, -1, 0) };
-        if raw == libc::MAP_FAILED {
+        let base = unsafe { libc::mmap(std::ptr::null_mut(), whole, libc::PROT_READ, kind, -1, 0) };
+        if base == libc::MAP_FAILED {
             return None;
         }
-        let start = (raw as usize).next_multiple_of(HUGE_PAGE);
-        let lead = start - raw as usize;
-        drop(Self { start: raw as usize, length: lead });
-        drop(Self { start: start + length, length: HUGE_PAGE - lead });
-        // SAFETY: the range is ours, and the advice changes no contents.
-        unsafe { libc::madvise(start as *mut _, length, libc::MADV_HUGEPAGE) };
-        Some(Self { start, length })
+        let start = (base as usize + LEAST_BORDER).next_multiple_of(HUGE_PAGE);
+        let mapping = Self { base: base as usize, start, length };
+        // SAFETY: the range lies in the new mapping.
+        let status = unsafe {
+            libc::madvise(start as _, length, libc::MADV_HUGEPAGE);
+            libc::mprotect(start as _, length, libc::PROT_READ | libc::PROT_WRITE)
+        };
+        (status == 0).then_some(mapping)
     }
 
     fn reuse(length: usize) -> Option<Self> {
@@ -123,10 +132,8 @@ impl Mapping {
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        if self.length > 0 {
-            // SAFETY: this value owns the pages, and nothing uses them any more.
-            unsafe { libc::munmap(self.start as *mut _, self.length) };
-        }
+        // SAFETY: this value owns the pages, and nothing uses them any more.
+        unsafe { libc::munmap(self.base as _, self.length + BORDERS) };
     }
 }
 
@@ -141,6 +148,27 @@ mod tests {
             assert_eq!(block.address % ALIGNMENT, 0);
             // SAFETY: the margins belong to the block.
             unsafe { ((block.address - MARGIN) as *mut u8).write_bytes(1, size + 2 * MARGIN) };
+        }
+    }
+
+    #[test]
+    fn small_blocks_start_clear_and_keep_their_contents() {
+        let (mut random, mut live) = (fastrand::Rng::with_seed(4), Vec::new());
+        // SAFETY: the block has this size, and only this thread uses it.
+        let bytes = |block: &Allocation, size| unsafe {
+            std::slice::from_raw_parts_mut(block.address as *mut u8, size)
+        };
+        for round in 0..3000 {
+            let bits = random.u32(..22);
+            let size = random.usize(1..=1 << bits).min(HUGE_PAGE - 1);
+            let block = Allocation::new(size).unwrap();
+            assert!(bytes(&block, size) == vec![0; size]);
+            bytes(&block, size).fill(round as u8);
+            live.push((block, size, round as u8));
+            while live.len() > if round % 1000 < 900 { 600 } else { 5 } {
+                let (block, size, mark) = live.swap_remove(random.usize(..live.len()));
+                assert!(bytes(&block, size) == vec![mark; size]);
+            }
         }
     }
 

@@ -135,6 +135,19 @@ static void a_thread_that_blocks_signals_survives_a_fault(void) {
     CHECK(sigismember(&signals, SIGSEGV));
 }
 
+static void an_overrun_spares_the_hosts_heap(void) {
+    Job job = prepare("kernel void k(global int *o) { if (get_global_id(0)) return;"
+                      "    for (int i = -1000; i < 1024 * (int)get_global_size(0); i++) o[i] = -1; }");
+    char *text = strdup("the host's");
+    OK(clFinish(launch(job, 100).queue));
+    CHECK(clFinish(launch(job, 16 << 10).queue) == CL_OUT_OF_RESOURCES);
+    handle large = clCreateBuffer(context, 0, 4 << 20, NULL, NULL);
+    OK(clSetKernelArg(job.kernel, 0, sizeof large, &large));
+    CHECK(clFinish(launch(job, 1100).queue) == CL_OUT_OF_RESOURCES);
+    OK(strcmp(text, "the host's"));
+    a_kernel_runs();
+}
+
 static void workers_leave_signals_to_the_host(void) {
     sigset_t signals;
     int taken;
@@ -266,6 +279,7 @@ int main(int argc, char **argv) {
     CASE(exit_with_work_in_flight)
     CASE(the_hosts_fault_handler_gets_only_its_own_faults)
     CASE(a_thread_that_blocks_signals_survives_a_fault)
+    CASE(an_overrun_spares_the_hosts_heap)
     CASE(workers_leave_signals_to_the_host)
     CASE(a_small_stack_and_an_odd_float_mode_do_no_harm)
     CASE(a_refused_allocation_is_an_error_code)
