@@ -32,7 +32,7 @@ def lattice_flow(rng: Generator) -> Job:
 
 def springs(rng: Generator) -> Job:
     size, count = 100_000, 12
-    points = uniform(rng, size, 4) * np.float32([1, 1, 1, 0])
+    points = uniform(rng, size, 4) * np.array([1, 1, 1, 0], np.float32)
     neighbours = (np.arange(size)[:, None] + rng.integers(1, 500, (size, count))) % size
     offsets = points[neighbours].astype(float) - points[:, None]
     lengths = np.linalg.norm(offsets, axis=2, keepdims=True)
