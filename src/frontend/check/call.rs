@@ -131,7 +131,6 @@ impl<'a> Checker<'a> {
             }
             other => plain_type(other).unwrap_or(Ty::Void),
         };
-        self.allow_value_of(result, at)?;
         // Programs spell floats by their bits in the initialisers of tables.
         if let [arg] = *args
             && let Some(bits) = self[arg].as_const()

@@ -26,7 +26,6 @@ impl Checker<'_> {
             let ty = self.unit.types.pointer(array.element, expr.qualifiers);
             return self.value(ExprKind::AddressOf(id), ty, expr.at);
         }
-        self.allow_value_of(expr.ty, expr.at)?;
         self.layout(expr.ty, expr.at)?;
         let read = ExprKind::Read(id);
         let known = match expr.kind {
@@ -175,7 +174,6 @@ impl Checker<'_> {
             let id = self.discarded(id)?;
             return self.value(ExprKind::Convert(id), to, at);
         }
-        self.allow_value_of(to, at)?;
         let id = self.rvalue(id)?;
         let from = self[id].ty;
         let space = |ty| self.unit.types.pointee(ty).map(|(_, qualifiers)| qualifiers.space());
@@ -200,7 +198,6 @@ impl Checker<'_> {
     }
 
     pub fn compose(&mut self, ty: Ty, parts: &[ExprId], at: Location) -> Checked<ExprId> {
-        self.allow_value_of(ty, at)?;
         let (mut list, mut count) = (EntityList::new(), 0);
         for &part in parts {
             let width = self[part].ty.width();

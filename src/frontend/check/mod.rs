@@ -49,7 +49,6 @@ pub struct Dialect {
     pub version: u32,
     pub generic_pointers: bool,
     pub global_variables: bool,
-    pub half: bool,
 }
 
 impl Dialect {
@@ -59,7 +58,6 @@ impl Dialect {
             version,
             generic_pointers: optional("__opencl_c_generic_address_space"),
             global_variables: optional("__opencl_c_program_scope_global_variables"),
-            half: features::has("cl_khr_fp16"),
         }
     }
 }
@@ -192,20 +190,6 @@ impl<'a> Checker<'a> {
         let default = if self.dialect.generic_pointers { Space::Generic } else { Space::Private };
         let space = qualifiers.space.or(Some(default));
         self.unit.types.pointer(to, Qualifiers { space, ..qualifiers })
-    }
-
-    /// Without `cl_khr_fp16`, `half` is only something to point at.
-    pub fn allow_value_of(&mut self, ty: Ty, at: Location) -> Checked<()> {
-        let ty = self.unit.types.innermost(ty);
-        if matches!(ty, Ty::Number(builtins::Scalar::Half, _)) && !self.dialect.half {
-            let name = self.spell(ty);
-            refuse!(
-                self,
-                at,
-                "a value of type '{name}' needs cl_khr_fp16; use vload_half and vstore_half"
-            );
-        }
-        Ok(())
     }
 
     pub fn spell(&self, ty: Ty) -> String {

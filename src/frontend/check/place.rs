@@ -119,7 +119,6 @@ impl Checker<'_> {
             (_, Ty::Image(..)) => "an image",
             (_, Ty::Atomic(_) | Ty::AtomicFlag) => "an atomic object without an atomic function",
             _ => {
-                self.allow_value_of(expr.ty, at)?;
                 self.layout(expr.ty, at)?;
                 if let Some(local) = self.root(place) {
                     local.may_change = true;

@@ -106,7 +106,6 @@ impl Parser<'_> {
         if let Ty::Image(..) = declared.ty {
             refuse!(self.check, at, "only a parameter can be an image");
         }
-        self.check.allow_value_of(declared.ty, at)?;
         let in_kernel = self.function.as_ref().is_some_and(|function| function.is_kernel);
         let space = match declared.qualifiers.space {
             None | Some(Space::Private) if is_automatic => return self.private(name, declarator),

@@ -204,7 +204,6 @@ impl<'a> Parser<'a> {
                 "a parameter is private; only what it points to has an address space"
             ),
         }
-        self.check.allow_value_of(declared.ty, at)?;
         let is_as_written = derivations == usize::from(declared.ty.is_pointer()) && !is_image;
         let written = specifiers.written.filter(|_| is_as_written);
         Ok(Parameter { name: name.map(|name| (name, self.text(name))), declared, written, at })

@@ -167,7 +167,6 @@ impl<'a> Parser<'a> {
         if ty.width() == 1 || ty.width() != self.check[operand].ty.width() {
             refuse!(self.check, at, "__builtin_convertvector needs two vectors of one width");
         }
-        self.check.allow_value_of(ty, at)?;
         self.check.convert(operand, ty)
     }
 

@@ -38,7 +38,6 @@ impl<'a> Parser<'a> {
         if let Some(fault) = fault {
             refuse!(self.check, at, "{fault}");
         }
-        self.check.allow_value_of(result, at)?;
         let params: Vec<_> =
             declarator.params.iter().flatten().map(|param| param.declared.ty).collect();
         let linkage = match specifiers.storage {

@@ -21,7 +21,6 @@ impl Parser<'_> {
             refuse!(self.check, token.at, "'{text}' is not a valid number, or is too large");
         };
         let ty = Ty::Number(scalar, 1);
-        self.check.allow_value_of(ty, token.at)?;
         Ok(self.check.constant(ty, bits, token.at))
     }
 
