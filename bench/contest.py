@@ -37,23 +37,20 @@ class Timing:
 Row = dict[str, Timing | None]
 
 
-def measure(contender: Contender, workload: str) -> tuple[float, list[float]]:
+def start(contender: Contender, arguments: list[str]) -> str:
+    """What a Python script prints when the contender is its only driver."""
     with tempfile.TemporaryDirectory() as vendors:
-        command = [sys.executable, str(MEASURE), workload]
-        if contender.library is None:
-            command.append("--baseline")
-        else:
+        if contender.library is not None:
             (Path(vendors) / "driver.icd").write_text(f"{contender.library}\n")
         environment = os.environ | QUIET | contender.environment | {"OCL_ICD_VENDORS": vendors}
-        done = subprocess.run(
-            command,
-            env=environment,
-            stdout=subprocess.PIPE,
-            text=True,
-            timeout=TIMEOUT_SECONDS,
-            check=True,
+        return subprocess.check_output(
+            [sys.executable, *arguments], env=environment, text=True, timeout=TIMEOUT_SECONDS
         )
-    result = json.loads(done.stdout.splitlines()[-1])
+
+
+def measure(contender: Contender, workload: str) -> tuple[float, list[float]]:
+    way = ["--baseline"] if contender.library is None else []
+    result = json.loads(start(contender, [str(MEASURE), workload, *way]).splitlines()[-1])
     return result["first"], result["steady"]
 
 

@@ -25,9 +25,9 @@ def mean(values: Iterable[float | None]) -> float | None:
     return None if None in listed else geometric_mean(filter(None, listed))
 
 
-def table(times: Times, ratios: Mapping[str, Speedups]) -> str:
+def table(times: Times, ratios: Mapping[str, Speedups], decimals: int = 2) -> str:
     def milliseconds(seconds: float | None) -> str:
-        return "failed" if seconds is None else f"{seconds * 1000:.2f}"
+        return "failed" if seconds is None else f"{seconds * 1000:.{decimals}f}"
 
     def factor(ratio: float | None) -> str:
         return "" if ratio is None else f"{ratio:.2f}"

@@ -24,8 +24,8 @@ def default_drivers() -> list[Contender]:
     return [driver(name, path) for name, path in paths.items()]
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=__doc__)
+def driver_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "--driver",
         nargs=2,
@@ -43,6 +43,11 @@ def make_parser() -> argparse.ArgumentParser:
         metavar=("NAME", "VARIABLE", "VALUE"),
         help="an environment variable for one driver",
     )
+    return parser
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = driver_parser(__doc__)
     parser.add_argument(
         "--only", nargs="+", default=["*"], metavar="PATTERN", help="workloads or kinds to run"
     )
@@ -51,16 +56,21 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def choose_drivers(options: argparse.Namespace) -> dict[str, Contender]:
-    listed = [driver(name, Path(path)) for name, path in options.driver] or default_drivers()
+def choose_drivers(
+    parser: argparse.ArgumentParser, options: argparse.Namespace
+) -> dict[str, Contender]:
+    try:
+        listed = [driver(name, Path(path)) for name, path in options.driver] or default_drivers()
+    except OSError as error:
+        parser.error(str(error))
     drivers = {contender.name: contender for contender in listed}
     if not drivers:
-        raise ValueError("no driver found: run `cargo build --release` or give --driver")
+        parser.error("no driver found: run `cargo build --release` or give --driver")
     if len(drivers) < len(listed):
-        raise ValueError("two drivers have the same name")
+        parser.error("two drivers have the same name")
     for name, variable, value in options.env:
         if name not in drivers:
-            raise ValueError(f"--env names {name}, but the drivers are {', '.join(drivers)}")
+            parser.error(f"--env names {name}, but the drivers are {', '.join(drivers)}")
         drivers[name].environment[variable] = value
     return drivers
 
@@ -68,10 +78,7 @@ def choose_drivers(options: argparse.Namespace) -> dict[str, Contender]:
 def main() -> int:
     parser = make_parser()
     options = parser.parse_args()
-    try:
-        drivers = choose_drivers(options)
-    except (OSError, ValueError) as error:
-        parser.error(str(error))
+    drivers = choose_drivers(parser, options)
     workloads = [
         name
         for name, workload in WORKLOADS.items()
