@@ -2,7 +2,8 @@
 
 use crate::builtins::types::Scalar;
 use crate::ir::{Elem, eval};
-use std::ffi::{CString, c_char};
+use smallvec::SmallVec;
+use std::ffi::c_char;
 
 /// The widest field and the greatest precision: all that a launch is promised room for.
 const LONGEST_FIELD: usize = 1 << 20;
@@ -132,8 +133,9 @@ unsafe fn convert(
         lanes == argument.width.into() && (known || conversion == 's' && argument.is_pointer);
     fits.then_some(())?;
     let c_length = if is_integer { "ll" } else { "" };
-    let c_format = CString::new(format!("%{field}{c_length}{conversion}")).ok()?;
-    let c_format = c_format.as_ptr();
+    let parts = [b"%", field.as_bytes(), c_length.as_bytes(), &[conversion as u8, 0]];
+    let c_format: SmallVec<[u8; 32]> = parts.into_iter().flatten().copied().collect();
+    let c_format = c_format.as_ptr().cast();
     let length = length.unwrap_or(if lanes == 1 { Elem::I32 } else { argument.scalar.elem() });
     for lane in 0..lanes {
         if lane > 0 {

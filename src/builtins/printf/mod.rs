@@ -73,7 +73,7 @@ impl Output {
         if format == 0 {
             return -1;
         }
-        let mut text = Vec::new();
+        let mut text = Vec::with_capacity(256);
         // SAFETY: the caller vouches for the format, the records and the strings that they hold.
         let valid = unsafe {
             let format = CStr::from_ptr(format as *const c_char).to_bytes();

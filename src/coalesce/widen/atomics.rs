@@ -5,7 +5,7 @@ use super::{Parts, Place, Widener};
 use crate::coalesce::addresses::split_constant;
 use crate::coalesce::arena::{self, region};
 use crate::ir::{
-    Access, Args, AtomicOp, Edge, Elem, Exit, FloatCmp, IntCmp, Op, Space, Type, Value,
+    Access, Args, AtomicOp, Edge, Elem, Exit, FloatCmp, IntCmp, Op, Order, Space, Type, Value,
 };
 
 impl Widener<'_, '_> {
@@ -59,11 +59,15 @@ impl Widener<'_, '_> {
     /// One scalar atomic; gives the old value.
     fn update(&mut self, atomic: Op, args: &[Value]) -> Value {
         let ty = self.out.ty(args[1]);
-        let Op::Atomic(op, space, ..) = atomic else { unreachable!("not an atomic") };
+        let Op::Atomic(op, space, order, _) = atomic else { unreachable!("not an atomic") };
         if !matches!(space, Space::Local | Space::Private) {
-            return match op.is_float() {
-                true => self.retried(atomic, args),
-                false => self.out.inst(atomic, ty, args),
+            use AtomicOp::*;
+            return match op {
+                _ if op.is_float() => self.retried(atomic, args),
+                MinS | MinU | MaxS | MaxU | And | Or if order == Order::Relaxed => {
+                    self.unless_idle(atomic, args)
+                }
+                _ => self.out.inst(atomic, ty, args),
             };
         }
         let old = self.out.load(ty, Access::plain(space), args[0]);
@@ -78,6 +82,23 @@ impl Widener<'_, '_> {
         };
         self.out.store(Access::plain(space), args[0], new);
         old
+    }
+
+    /// Looks first: a running extremum or set of bits seldom changes, and a load lets cores share it.
+    fn unless_idle(&mut self, atomic: Op, args: &[Value]) -> Value {
+        let Op::Atomic(op, space, ..) = atomic else { unreachable!("not an atomic") };
+        let (ty, [change, after]) =
+            (self.out.ty(args[1]), [(); 2].map(|()| self.out.func.add_block()));
+        let seen = self.out.load(ty, Access { volatile: true, ..Access::plain(space) }, args[0]);
+        let new = self.out.binary(op.arithmetic().unwrap(), seen, args[1]);
+        let is_idle = self.out.icmp(IntCmp::Eq, new, seen);
+        let skip = Edge { to: after, args: [seen][..].into() };
+        self.out.func[self.out.block].exit = Exit::Branch(is_idle, [skip, change.into()]);
+        self.out.block = change;
+        let old = self.out.inst(atomic, ty, args);
+        self.out.jump(after, &[old]);
+        self.out.block = after;
+        self.out.func.add_param(after, ty)
     }
 
     /// The bits that an atomic on floats leaves in place of `old`.

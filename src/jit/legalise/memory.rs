@@ -26,6 +26,14 @@ impl Legaliser<'_> {
         if self.ty(mask).is_vector() && self.has(op, ty, &operands) {
             return self.fit(op, ty, args);
         }
+        if matches!(op, Op::Gather(_, 1))
+            && ty.is_vector()
+            && ty.elem.bytes() < 4
+            && operands[1].elem == Elem::I32
+            && self.has(op, operands[1], &operands)
+        {
+            return self.gather_from_words(op, ty, args);
+        }
         let Some(plain) = plain else { return self.access_lanes(op, ty, args, all_on) };
 
         let [fast, slow, join] = [(); 3].map(|()| self.out.func.add_block());
@@ -52,6 +60,23 @@ impl Legaliser<'_> {
         let (count, part) = self.part_type(ty);
         let parts: Args = (0..count).map(|_| self.out.func.add_param(join, part)).collect();
         self.join(ty, &parts)
+    }
+
+    /// Gathers the aligned words that hold bytes or shorts, which are on the same pages.
+    fn gather_from_words(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let within = 4 - i64::from(ty.elem.bytes());
+        let past = self.binary_const(Op::And, args[0], 3);
+        let base = self.binary(Op::Sub, args[0], past);
+        let past = self.convert(Op::Narrow, Elem::I32, past);
+        let past = self.splat(ty.lanes, past);
+        let offsets = self.binary(Op::Add, args[1], past);
+        let starts = self.binary_const(Op::And, offsets, !within);
+        let words = self.emit(op, self.ty(offsets), &[base, starts, args[2]]);
+        let bytes = self.binary_const(Op::And, offsets, within);
+        let bits = self.binary_const(Op::Shl, bytes, 3);
+        let lowest = self.binary(Op::ShrU, words, bits);
+        let narrow = self.convert(Op::Narrow, ty.as_int().elem, lowest);
+        self.bitcast(ty, narrow)
     }
 
     fn access_lanes(&mut self, op: Op, ty: Type, args: &[Value], all_on: bool) -> Value {
