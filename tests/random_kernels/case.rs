@@ -7,6 +7,7 @@ use std::ops::Range;
 #[derive(Clone)]
 pub struct Case {
     pub seed: u64,
+    pub options: &'static str,
     pub lines: Vec<String>,
     /// The lines of each statement without which the kernel is still well defined.
     pub removable: Vec<Range<usize>>,
@@ -57,7 +58,7 @@ impl Display for Case {
             Argument::Local(bytes) => format!("{name}: {bytes} local bytes"),
         };
         let arguments: Vec<_> = self.arguments.iter().map(describe).collect();
-        writeln!(f, "// seed {}: {:?}", self.seed, self.range)?;
+        writeln!(f, "// seed {}: {} {:?}", self.seed, self.options, self.range)?;
         write!(f, "// {}\n{}", arguments.join(", "), self.source())
     }
 }

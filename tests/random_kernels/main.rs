@@ -6,6 +6,7 @@
 
 mod case;
 mod generate;
+mod regressions;
 mod run;
 
 use case::Case;

@@ -5,6 +5,7 @@ use fastrand::Rng;
 use lanecl::base::error::{Error, Result};
 use lanecl::base::mapping::{Mapping, PAGE};
 use lanecl::coalesce::{ArgFact, Facts};
+use lanecl::frontend::options::{Options, Stage};
 use lanecl::jit::{self, Backend};
 use lanecl::queue::{checked, dispatch};
 use lanecl::runtime::code::{self, Kind};
@@ -45,7 +46,8 @@ pub fn ways(seed: u64) -> Vec<Way> {
 
 pub fn compare(case: &Case, ways: &[Way]) -> std::result::Result<(), Failure> {
     let unusable = |reason| Failure { way: None, reason };
-    let built = code::compile(case.source().as_bytes(), &[], Default::default(), Kind::Executable);
+    let options = Options::parse(case.options, Stage::Build).unwrap();
+    let built = code::compile(case.source().as_bytes(), &[], options, Kind::Executable);
     let built = built.map_err(|error| unusable(error.reason))?;
     let code = built.code.ok_or_else(|| unusable(built.log))?;
     let mut bench = Bench::new(case, &code.kernels[0].executable);

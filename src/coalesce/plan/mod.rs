@@ -189,6 +189,8 @@ fn choose_tile(
         (fits(0) || tile.packs[0] == 1)
             && (tile.packs[1] == 1 || (fits(0) && fits(1) && (asks_y || span(1).is_some())))
             && (tile.packs[1] == 1 || !geometry.has_sub_groups)
+            // Rows of packs must be a known distance apart in the arrays.
+            && (tile.packs[1] == 1 || !geometry.has_barriers || span(0).is_some())
             && tile.pack_count() as u32 <= MAX_PACKS
             && size * tile.pack_count() <= MAX_INSTRUCTIONS
             && (geometry.has_barriers || bytes_per_item * tile.items() as u64 <= MAX_TILE_BYTES)

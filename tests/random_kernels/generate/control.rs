@@ -33,12 +33,15 @@ impl Generator {
 
     /// Whether the next construct keeps the work-items together.
     pub fn stays_together(&mut self) -> bool {
-        self.scope.together && self.chance(if self.features.barriers { 55 } else { 30 })
+        let usual = if self.features.barriers { 55 } else { 30 };
+        self.scope.together && self.chance(if self.features.nested_barriers { 90 } else { usual })
     }
 
     fn test(&mut self, uniform: bool) -> String {
         let depth = self.random.u32(..2);
-        self.uniformly(uniform, |this| this.condition(depth))
+        let test = self.uniformly(uniform, |this| this.condition(depth));
+        let is_disguised = self.features.nested_barriers && self.chance(25);
+        if is_disguised { format!("({test} || g % 9973 == 9972)") } else { test }
     }
 
     pub fn add_target(&mut self, statement: &str, together: bool) {

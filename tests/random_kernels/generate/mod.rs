@@ -62,6 +62,10 @@ struct Features {
     /// The kernel may tell one group from another.
     groups: bool,
     barriers: bool,
+    /// Sub-group and work-group functions.
+    collectives: bool,
+    /// Most loops and branches hold barriers, and some only seem to part the work-items.
+    nested_barriers: bool,
     branches: bool,
     loops: bool,
     jumps: bool,
@@ -117,10 +121,12 @@ impl Text {
 impl Generator {
     fn new(mut random: Rng) -> Self {
         let mut chance = |percent| random.u8(..100) < percent;
-        let barriers = chance(40);
+        let (barriers, collectives) = (chance(40), chance(10));
         let features = Features {
-            groups: barriers || chance(30),
+            groups: barriers || collectives || chance(30),
+            collectives,
             barriers,
+            nested_barriers: barriers && chance(35),
             branches: chance(80),
             loops: chance(75),
             jumps: chance(55),
@@ -169,6 +175,8 @@ impl Generator {
 
     fn finish(mut self, seed: u64) -> Case {
         let (mut params, mut arguments) = self.array_arguments();
+        let is_new = self.features.collectives || self.chance(30);
+        let options = if is_new { "-cl-std=CL3.0" } else { "" };
         for (declaration, name, bytes) in self.values {
             params.push(declaration);
             arguments.push((name, Argument::Value(bytes)));
@@ -181,7 +189,14 @@ impl Generator {
             text.lines.push(format!("#define ARGS {}", names.join(", ")));
         }
         text.append(self.finished);
-        Case { seed, lines: text.lines, removable: text.removable, range: self.range, arguments }
+        Case {
+            seed,
+            options,
+            lines: text.lines,
+            removable: text.removable,
+            range: self.range,
+            arguments,
+        }
     }
 
     fn chance(&mut self, percent: u8) -> bool {

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::index::Index;
 use super::memory::{Array, COMMUTING, Home, Mode};
-use super::types::{Ty, ULONG};
+use super::types::{FLOAT, Ty, UINT, ULONG};
 
 pub const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
 
@@ -18,17 +18,18 @@ impl Generator {
         if meets && self.random.u8(..4) == 0 {
             return self.change_modes();
         }
-        let choices: [Choice; 15] = [
+        let choices: [Choice; 16] = [
             (6, true, Self::assign),
             (6, true, Self::store),
             (1, true, Self::name_index),
             (3, features.atomics, Self::atomic),
             (2, features.structs, Self::copy_struct),
             (8, features.idioms && self.scope.trips <= 20, Self::idiom),
+            (8, features.collectives && self.scope.together, Self::collective),
             (4, features.branches && nests, Self::conditional),
             (2, nests, Self::guarded),
             (1, features.branches && nests, Self::switch),
-            (5, features.loops && nests, Self::repeat),
+            (if features.nested_barriers { 12 } else { 5 }, features.loops && nests, Self::repeat),
             (5, features.jumps && self.scope.depth > 0, Self::jump),
             (3, features.gotos && nests, Self::labelled),
             (3, features.helpers && nests, Self::call),
@@ -121,6 +122,19 @@ impl Generator {
             Mode::Atomic(_) => self.line(format!("{call};")),
             _ => self.line(format!("hash = hash * 31 + {call};")),
         }
+    }
+
+    fn collective(&mut self) {
+        let (scope, ty) = (self.pick(&["sub", "sub", "work"]), self.pick(&[UINT, ULONG, FLOAT]));
+        let (name, lane) = self.pick(&[
+            ("reduce_add", ""),
+            ("reduce_max", ""),
+            ("scan_inclusive_add", ""),
+            ("scan_exclusive_min", ""),
+            ("broadcast", ", 0"),
+        ]);
+        let call = format!("{scope}_group_{name}({}{lane})", self.any_value(ty));
+        self.line(format!("hash = hash * 31 + {};", Self::digest(&call, ty)));
     }
 
     /// The order in which work-items draw tickets is open, but the set of tickets is not.
