@@ -26,6 +26,8 @@ mod shape;
 mod specialise;
 mod sub_groups;
 mod tallies;
+#[cfg(test)]
+mod tests;
 mod tile;
 mod walks;
 mod widen;

@@ -24,6 +24,7 @@ mod thread;
 mod unroll;
 
 pub use canonical::canonical_loops;
+pub use reducible::make_reducible;
 
 use crate::base::error::Result;
 use crate::ir::{Function, Global, GlobalId, Module, Param, Query, ssa};
@@ -65,7 +66,7 @@ pub fn flatten(module: &Module) -> Result<Function> {
         promote_slots(&mut func, context);
     }
     spaces::infer_spaces(&mut func, &module.globals, &module.params);
-    if reducible::make_reducible(&mut func) {
+    if make_reducible(&mut func) {
         simplify(&mut func, context);
     }
     inline::compact(&mut func);

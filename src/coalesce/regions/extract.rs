@@ -57,6 +57,8 @@ impl Plan<'_> {
         let is_idle = |&&[_, user, fetched]: &&[Value; 3]| func[user].args.last() == Some(&fetched);
         let idle: FxHashSet<_> = stores_back.iter().filter(is_idle).map(|entry| entry[0]).collect();
         func.blocks.values_mut().for_each(|block| block.insts.retain(|inst| !idle.contains(inst)));
+        // A region that starts inside a loop may come to a cycle of it by two ways.
+        crate::opt::make_reducible(&mut func);
         crate::coalesce::normalise(&mut func);
         Region { func, uniforms, next }
     }
