@@ -32,9 +32,11 @@ const OUT_OF_BOUNDS: &[&str] = &[
     "event_t e = async_work_group_copy(l, b, 17, 0); // here\n wait_group_events(1, &e);",
     "int p[4] = { 0 };\n for (int j = 0; j <= 4; j++)\n p[j] = j; // here\n a[g] = p[g & 3];",
     "int p[4] = { g };\n a[g] = p[4]; // here",
-    "int p[2] = { g }, q[2] = { g };\n int *r = g & 1 ? p : q;\n a[g] = r[n]; // here",
+    "int p[2] = { g }, q[2] = { g };\n private int *r = g & 1 ? p : q;\n a[g] = r[n]; // here",
     "local int s[16], t[16];\n local int *p = g & 1 ? s : t;\n p[i + 1] = g; // here",
-    "int p[2] = { g }, q[2] = { g };\n int *r = g & 1 ? p : q;\n a[g] = r[2 * (g & 1)]; // here",
+    "int p[2] = { g }, q[2] = { g };\n private int *r = g & 1 ? p : q;\n a[g] = r[2 * (g & 1)]; // here",
+    "int *generic_pointer = l;\n a[g] = generic_pointer[16]; // here",
+    "int sum = work_group_reduce_add(g);\n a[sum] = 1; // here",
     "a[g] = table[i]; // here",
     "a[g] = c[g + 1]; // here",
     "a[g] = quad.y[i]; // here",
@@ -61,12 +63,14 @@ const DIVERGENCE: &[&str] = &[
     "if (g >= n - 3) return;\n barrier(CLK_LOCAL_MEM_FENCE); // here",
     "if (i < 8)\n barrier(CLK_LOCAL_MEM_FENCE); // here\n else\n barrier(CLK_LOCAL_MEM_FENCE);",
     "for (int j = i; j < 40; j += 16)\n barrier(CLK_LOCAL_MEM_FENCE); // here",
+    "if (i < 8)\n a[g] = work_group_scan_inclusive_add(g); // here",
     "meet(); if (i & 1) meet(); else meet();",
     "l[i] = g;\n if (b[g] == i)\n barrier(CLK_LOCAL_MEM_FENCE); // here\n a[g] = l[i];",
 ];
 
 const RACES: &[&str] = &[
     "a[0] = g; // here",
+    "a[i] = sub_group_reduce_add(g); // here",
     "a[g & 7]++; // here",
     "a[g] = g;\n if (g) b[g] = a[g - 1]; // here",
     "int next = a[(g + 1) % n];\n a[g] = next + 1; // here",
@@ -89,6 +93,9 @@ const RACES: &[&str] = &[
 pub const SOUND: &[&str] = &[
     "if (g < n) a[g] = b[g] + c[g] + fixed[g] + table[g & 3] + quad.y[g % 3];",
     "a[0] = 1;",
+    "a[0] = sub_group_any(g >= 0) != 0;",
+    "l[i] = g; sub_group_barrier(CLK_LOCAL_MEM_FENCE); a[g] = l[15 - i];",
+    "int p[2] = { g }; a[g] = work_group_scan_inclusive_add(p[i & 1]) + work_group_reduce_max(i);",
     "((global char *)a)[g] = g; ((global short *)b)[g] = g;",
     "b[g] = g; a[g] = same_as_b[g];",
     "if (absent) absent[g] = 1;",

@@ -148,6 +148,45 @@ fn ids_have_every_dimension_and_groups_may_be_partial() {
 }
 
 #[test]
+fn a_programs_variables_are_checked_like_buffers() {
+    let listener = Listener::new();
+    let queue = &listener.queue;
+    let source = "global int total, counts[4];
+        kernel void k(void) {
+            global int *both[2] = { &total, counts };
+            atomic_inc(both[get_group_id(0) & 1]);
+            counts[get_global_id(0) + 1]++;
+            if (get_global_id(0) == 3) total = 0;
+        }";
+    queue.launch(&queue.build(source, "-cl-std=CL3.0").kernel("k", &[]), &[4], Some(&[1]));
+    let reports = listener.take();
+    let found: Vec<_> = reports.iter().filter_map(|report| heading(report)).collect();
+    assert_eq!(found, [(5, "out-of-bounds access"), (6, "data race")], "{reports:?}");
+}
+
+#[test]
+fn shared_virtual_memory_may_hold_pointers() {
+    let listener = Listener::new();
+    let (queue, context) = (&listener.queue, listener.queue.context.0);
+    let [link, target] = [8, 4].map(|size| cl!(clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0)));
+    let source = "kernel void k(global ulong *link, ulong target) {
+        link[0] = target;
+        *(global int *)((volatile global ulong *)link)[0] = 1;
+        link[1] = 0;
+    }";
+    let kernel = queue.build(source, "-cl-std=CL3.0").kernel("k", &[]);
+    ok!(clSetKernelArgSVMPointer(kernel.0, 0, link));
+    kernel.set(1, &(target as u64));
+    queue.launch(&kernel, &[1], None);
+    let reports = listener.take();
+    let found: Vec<_> = reports.iter().filter_map(|report| heading(report)).collect();
+    assert_eq!(found, [(4, "out-of-bounds access")], "{reports:?}");
+    for block in [link, target] {
+        cl!(clSVMFree(context, block));
+    }
+}
+
+#[test]
 fn images_and_the_math_library_pass() {
     let listener = Listener::new();
     let queue = &listener.queue;

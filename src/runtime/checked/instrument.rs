@@ -70,6 +70,15 @@ pub struct Object {
 pub struct Plan {
     pub sites: Vec<Site>,
     pub objects: Vec<Object>,
+    /// The work-items of each sub-group run in step.
+    pub has_sub_groups: bool,
+}
+
+impl Object {
+    /// Whether it is a variable of the program, which earlier launches may have written.
+    pub fn outlives_launch(&self) -> bool {
+        self.space == Space::Global && self.size.is_some()
+    }
 }
 
 impl Touch {
@@ -144,7 +153,7 @@ fn is_plainly_valid(func: &Function, mut address: Value, touch: Touch) -> bool {
 /// Turns the marks of the inlined kernel into [`Event`]s, and adds the other events.
 pub fn complete(func: &mut Function, module: &Module, marks: &[Touch]) -> Plan {
     let (objects, addresses) = objects(func, module);
-    let mut plan = Plan { sites: vec![], objects };
+    let mut plan = Plan { sites: vec![], objects, has_sub_groups: false };
     let roots = alias::roots(func);
     let (params, globals) = (module.params.len(), module.globals.len());
     let object_of = |address| match roots.of(address) {
@@ -165,12 +174,14 @@ pub fn complete(func: &mut Function, module: &Module, marks: &[Touch]) -> Plan {
         sites.push(Site { event, pos: out.pos });
         [out.int(Type::I64, sites.len() as i64 - 1), item, first, second]
     };
+    let has_variables = plan.objects.iter().any(Object::outlives_launch);
     let mut has_strays = false;
     for block in order.into_iter().skip(1).chain([body]) {
         out.block = block;
         for inst in std::mem::take(&mut out.func[block].insts) {
             let (op, args) = (out.func[inst].op, out.func[inst].args.clone());
             out.pos = out.func[inst].pos;
+            plan.has_sub_groups |= matches!(op, Op::Collective(_));
             if op == Op::Barrier {
                 let flags = args.first().map(|&flags| out.resize(Type::I64.elem, false, flags));
                 let flags = flags.unwrap_or_else(|| out.int(Type::I64, -1));
@@ -184,7 +195,7 @@ pub fn complete(func: &mut Function, module: &Module, marks: &[Touch]) -> Plan {
             if op == observe() {
                 let mark = out.func.as_const(args[0]).expect("a mark's number stays a constant");
                 let (touch, object) = (marks[mark as usize], object_of(args[1]));
-                has_strays |= object.is_none() && touch.space != Space::Global;
+                has_strays |= object.is_none() && (touch.space != Space::Global || has_variables);
                 let touched = object.map_or(0..plan.objects.len(), |object| object..object + 1);
                 plan.objects[touched].iter_mut().for_each(|it| it.is_written |= touch.writes());
                 let base = object.and_then(|object| addresses[object]).unwrap_or(zero);
@@ -244,7 +255,7 @@ fn objects(func: &mut Function, module: &Module) -> (Vec<Object>, Vec<Option<Val
         });
     }
     for (id, global) in &module.globals {
-        let space = if global.space == Space::Local { "local" } else { "constant" };
+        let space = format!("{:?}", global.space).to_lowercase();
         let name = format!("the {space} variable '{}'", global.name);
         let address = func.floating(Op::GlobalAddr(id), Type::I64);
         all.push((object(name, global.space, Some(global.size)), Some(address)));

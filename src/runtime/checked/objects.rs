@@ -31,7 +31,7 @@ pub struct Bound {
     pub start: Option<u64>,
     /// For a private object: where each work-item has its own, if they have said.
     starts: Vec<u64>,
-    space: Space,
+    pub space: Space,
     pub size: u64,
     pub read_only: bool,
     pub is_exempt: bool,
@@ -56,7 +56,7 @@ impl Objects {
                 Extent::Local { size } => (None, size),
                 Extent::Value | Extent::Foreign => (None, object.size.unwrap_or(0)),
             };
-            let is_local = object.space == Space::Local;
+            let is_shared = object.outlives_launch() || object.space == Space::Local;
             this.all.push(Bound {
                 start,
                 starts: vec![],
@@ -65,9 +65,9 @@ impl Objects {
                 read_only: object.space == Space::Constant
                     || matches!(extent, Extent::Buffer { read_only: true, .. }),
                 is_exempt: matches!(extent, Extent::Image { .. } | Extent::Foreign),
-                shadow: is_local.then_some((this.shadows.len(), 0)),
+                shadow: is_shared.then_some((this.shadows.len(), 0)),
             });
-            this.shadows.extend(is_local.then(|| Shadow::new(size)));
+            this.shadows.extend(is_shared.then(|| Shadow::new(size)));
         }
         this.shadow_buffers(objects, extents);
         this

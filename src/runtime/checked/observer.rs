@@ -2,14 +2,14 @@
 
 use super::Checked;
 use super::barriers::Meeting;
-use super::instrument::{Action, Event, ID_BITS, Touch};
+use super::instrument::{Action, Event, ID_BITS, Object, Touch};
 use super::objects::{Extent, Objects};
 use super::races::{Horizon, LAST_EPOCH, Stamp};
 use super::report::{Finding, Problem, Reporter, Target, WorkItem};
 use crate::base::error::{Error, Result};
 use crate::base::mapping::{Mapping, PAGE};
-use crate::ir::Space;
 use crate::ir::abi::fence_flags;
+use crate::ir::{SUB_GROUP_SIZE, Space};
 
 /// An untraced address that is farther than this from every object is blamed on none.
 const NEAR: u64 = 1 << 16;
@@ -61,7 +61,7 @@ impl<'a> Observer<'a> {
             checked,
             grid,
             objects: Objects::new(&checked.plan.objects, extents),
-            is_open,
+            is_open: is_open || checked.plan.objects.iter().any(Object::outlives_launch),
             meeting: Meeting::new(grid.local.iter().product::<u64>() as usize),
             epoch: 0,
             groups: vec![],
@@ -148,6 +148,18 @@ impl<'a> Observer<'a> {
         WorkItem { group: self.groups[later - 1].1, item: item as u64 }
     }
 
+    /// Of a work-item of the running group, which may be narrower or lower than a whole one.
+    fn sub_group(&self, item: usize) -> u64 {
+        let (Grid { size, local, .. }, item) = (self.grid, item as u64);
+        let WorkItem { group, .. } = self.work_item(self.epoch, 0);
+        let columns = size[0].div_ceil(local[0]);
+        let place = [group % columns, group / columns % size[1].div_ceil(local[1])];
+        let [width, height] =
+            [0, 1].map(|axis| local[axis].min(size[axis] - place[axis] * local[axis]));
+        let (x, row) = (item % local[0], item / local[0]);
+        ((row / local[1] * height + row % local[1]) * width + x) / u64::from(SUB_GROUP_SIZE)
+    }
+
     fn finding(&self, site: usize, item: usize, problem: Problem) -> Finding {
         Finding { site, by: self.work_item(self.epoch, item), problem }
     }
@@ -182,7 +194,7 @@ impl<'a> Observer<'a> {
             return address;
         }
         let (shadow, read_only) = (bound.shadow, bound.read_only);
-        let is_buffer = bound.start.is_some();
+        let (is_buffer, is_local) = (bound.start.is_some(), bound.space == Space::Local);
         if offset & (touch.align - 1) != 0 {
             self.reporter.report(self.finding(site, item, Problem::Misaligned(target)));
         }
@@ -194,7 +206,7 @@ impl<'a> Observer<'a> {
             self.reporter.report(finding);
         }
         if let Some((shadow, skipped)) = shadow {
-            let horizon = if is_buffer { self.global } else { self.local };
+            let horizon = if is_local { self.local } else { self.global };
             let now = Stamp::new(self.epoch, item, site, touch.action);
             let bytes = skipped + offset..skipped + offset + touch.size;
             match self.objects.shadows[shadow].access(bytes, touch.action, now, horizon) {
@@ -228,7 +240,9 @@ impl<'a> Observer<'a> {
     #[cold]
     fn race(&mut self, earlier: Stamp, now: Stamp, touch: Touch, target: Target, address: u64) {
         let in_group = earlier.epoch() >= self.global.group;
-        if in_group && self.has_diverged {
+        let are_in_step = self.checked.plan.has_sub_groups
+            && self.sub_group(now.item()) == self.sub_group(earlier.item());
+        if in_group && (self.has_diverged || are_in_step) {
             return;
         }
         let problem = Problem::Race {
