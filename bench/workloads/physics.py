@@ -1,7 +1,7 @@
 """Fields and particles."""
 
 import numpy as np
-from job import Buffer, Job, Launch, Output, uniform
+from job import Array, Buffer, Job, Launch, Output, uniform
 from numpy.random import Generator
 
 
@@ -41,4 +41,43 @@ def springs(rng: Generator) -> Job:
     return [Launch("pull", (size,), None, [*inputs, forces, count])]
 
 
-ALL = [wave_3d, lattice_flow, springs]
+def life(rng: Generator) -> Job:
+    width, height = 2000, 1200
+    cells = rng.integers(0, 2, (height, width), np.int8)
+    block = sum(np.roll(cells, (dy, dx), (0, 1)) for dy in (-1, 0, 1) for dx in (-1, 0, 1))
+    alive = Output((block == 3) | (block == 4) & (cells == 1), np.int8)
+    return [Launch("advance", (width, height), None, [Buffer(cells), alive])]
+
+
+def orbits(rng: Generator) -> Job:
+    count, steps, h = 8192, 200, 0.002
+    starts = rng.uniform(-10, 10, (count, 3))
+
+    def slope(p: Array) -> Array:
+        x, y, z = p
+        return np.array([10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z])
+
+    p = starts.T
+    for _ in range(steps):
+        a = slope(p)
+        b = slope(p + h / 2 * a)
+        c = slope(p + h / 2 * b)
+        p = p + h / 6 * (a + 2 * b + 2 * c + slope(p + h * c))
+    arguments = Buffer(starts), Output(p.T, np.float64, 1e-9), steps
+    return [Launch("integrate", (count,), None, arguments)]
+
+
+def interpolation(rng: Generator) -> Job:
+    count, side = 1 << 19, 48
+    wind = uniform(rng, side, side, side)
+    particles = rng.uniform(0, side - 1.01, (count, 4)).astype(np.float32)
+    fractions, cells = np.modf(particles[:, :3])
+    expected = particles[:, 0].astype(float)
+    for corner in np.ndindex(2, 2, 2):
+        i, j, k = (cells.astype(int) + corner).T
+        expected += np.where(corner, fractions, 1 - fractions).prod(axis=1) * wind[k, j, i]
+    arguments = Buffer(particles), Buffer(wind), Output(expected, np.float32, 1e-6), side
+    return [Launch("drift", (count,), (128,), arguments)]
+
+
+ALL = [wave_3d, lattice_flow, springs, life, orbits, interpolation]

@@ -33,4 +33,23 @@ def max_pool(rng: Generator) -> Job:
     return [Launch("pool", (65536,), (256,), arguments)]
 
 
-ALL = [median, bilateral, max_pool]
+def block_match(rng: Generator) -> Job:
+    across, down = 80, 45
+    frame, last = rng.integers(0, 256, (2, 8 * down + 8, 8 * across + 8), np.uint8)
+    places = sliding_window_view(last, (8 * down, 8 * across))
+    differences = np.abs(places.astype(np.int16) - frame[:-8, :-8])
+    least = differences.reshape(81, down, 8, across, 8).sum((2, 4)).min(axis=0)
+    arguments = Buffer(frame), Buffer(last), Output(least, np.uint32), frame.shape[1]
+    return [Launch("search", (across, down), None, arguments)]
+
+
+def tone_map(rng: Generator) -> Job:
+    pixels, exposure = 1280 * 720, 1.5
+    radiance = rng.exponential(1, (pixels, 3)).astype(np.float32)
+    colour = exposure * radiance.astype(float)
+    mapped = (colour / (1 + colour @ [[0.2126], [0.7152], [0.0722]])) ** (1 / 2.2)
+    picture = Output(np.minimum(255 * mapped, 255), np.uint8, 0.51 / 255)
+    return [Launch("expose", (pixels,), None, [Buffer(radiance), picture, exposure])]
+
+
+ALL = [median, bilateral, max_pool, block_match, tone_map]

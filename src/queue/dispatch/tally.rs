@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 /// Copies of this size are cheap to clear and add up, however little a launch does.
 const SMALL_BYTES: u64 = 16 << 10;
 /// Larger ones must be paid for by this many bytes for each work-item, and stay in the caches.
-const BYTES_PER_ITEM: u64 = 16;
+const BYTES_PER_ITEM: u64 = 32;
 const MOST_BYTES: u64 = 16 << 20;
 
 /// Adds the buffers that are worth copying to a launch's facts.
