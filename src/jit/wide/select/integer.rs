@@ -60,7 +60,7 @@ impl Selector<'_> {
     /// Whether every 64-bit lane is its low half extended, with a sign and without.
     fn fits_half(&self, value: Value) -> (bool, bool) {
         let inst = &self.func[value];
-        let constant = |at: usize| self.func.as_const(inst.args[at]);
+        let constant = |at: usize| self.known_bits(inst.args[at]);
         match inst.op {
             Op::SExt => (true, false),
             Op::ZExt => (lane_size(self.ty(inst.args[0])) < 4, true),
@@ -142,9 +142,7 @@ impl Selector<'_> {
             Op::Const(bits) => bits <= limit,
             Op::Lanes(list) => self.func.list(list).iter().all(|&bits| bits <= limit),
             Op::Splat => self.is_at_most(inst.args[0], limit),
-            Op::And | Op::MinU => {
-                self.func.as_const(inst.args[1]).is_some_and(|bits| bits <= limit)
-            }
+            Op::And | Op::MinU => self.known_bits(inst.args[1]).is_some_and(|bits| bits <= limit),
             _ => false,
         }
     }

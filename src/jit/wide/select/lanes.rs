@@ -23,6 +23,9 @@ impl Selector<'_> {
 
     pub fn splat(&mut self, inst: &Inst) -> Reg {
         let (scalar, ty) = (inst.args[0], inst.ty);
+        if let Some(bits) = self.func.as_const(scalar) {
+            return self.repeated_reg(ty, bits);
+        }
         if self.is_in_memory(scalar) {
             let memory = self.in_memory(scalar);
             return self.broadcast(memory.into(), size(ty));

@@ -16,6 +16,7 @@ mod mask;
 mod memory;
 mod operands;
 mod scalar;
+mod share;
 mod shuffle;
 mod usage;
 
@@ -55,6 +56,9 @@ struct Selector<'a> {
 /// `func` is legal for `cpu`.
 pub fn select(func: &mut Function, layout: &Layout, cpu: Cpu) -> Program {
     usage::skip_bitcasts(func, &layout.order);
+    for &block in layout.order.iter().filter(|&&block| layout.loops.depth(block) > 0) {
+        share::share_constants(func, block);
+    }
     let mut selector = Selector {
         func,
         layout,

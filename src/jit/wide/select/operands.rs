@@ -1,6 +1,7 @@
 //! Values as operands: in a register, in memory, or as an immediate.
 //!
-//! A constant is made anew wherever it is used, so it never occupies a register for long or spills.
+//! A constant is made anew wherever it is used, or once for close neighbours, so it never occupies
+//! a register for long.
 
 use super::super::machine::{Arg, Base, Flow, Mem, Reg, X86};
 use super::super::registers::{GENERAL, MASK, VECTOR};
@@ -42,6 +43,12 @@ impl<'a> Selector<'a> {
         self.is_near(value)
             && self.wanted[value]
                 .is_none_or(|(_, user)| loops.depth(user) < loops.depth(self.block))
+    }
+
+    /// The bits of a constant, even if it has been given a register.
+    pub fn known_bits(&self, value: Value) -> Option<u64> {
+        let inst = &self.func[value];
+        self.func.as_const(if inst.op == Op::Splat { inst.args[0] } else { value })
     }
 
     pub fn is_zero(&self, value: Value) -> bool {
