@@ -85,7 +85,7 @@ def run_probe(queue: Any, probe: Probe) -> Iterator[tuple[str, float, list[float
         kernel.set_args(*arguments)
 
         def launch(items: int = items) -> None:
-            cl.enqueue_nd_range_kernel(queue, kernel, (items,), probe.group and (group,))
+            cl.enqueue_nd_range_kernel(queue, kernel, (items,), (group,) if probe.group else None)
 
         time = steady(queue, launch)
         cl.enqueue_copy(queue, arguments[2], arrays[2])
@@ -104,28 +104,29 @@ def transfers(queue: Any, side: int) -> dict[str, Callable[[], object]]:
     whole = {"origin": start, "region": host.shape}
     both = {"src_origin": start, "region": half, "src_pitches": pitch, "dst_pitches": pitch}
     outside = {"host_origin": start, "region": half, "buffer_pitches": pitch, "host_pitches": pitch}
+    copy: Any = cl.enqueue_copy  # Its stubs lack some of its forms.
 
     def map_and_unmap() -> None:
         mapped, _ = cl.enqueue_map_buffer(queue, a, cl.map_flags.WRITE, 0, host.shape, host.dtype)
         mapped.base.release(queue)
 
     return {
-        "write buffer": lambda: cl.enqueue_copy(queue, a, host),
-        "read buffer": lambda: cl.enqueue_copy(queue, host, a),
-        "copy buffer": lambda: cl.enqueue_copy(queue, b, a),
-        "fill buffer": lambda: cl.enqueue_fill_buffer(queue, b, np.uint32(7), 0, host.nbytes),
+        "write buffer": lambda: copy(queue, a, host),
+        "read buffer": lambda: copy(queue, host, a),
+        "copy buffer": lambda: copy(queue, b, a),
+        "fill buffer": lambda: cl.enqueue_fill_buffer(queue, b, host[0, :1], 0, host.nbytes),
         "map buffer": map_and_unmap,
-        "read rectangle": lambda: cl.enqueue_copy(queue, host, a, buffer_origin=start, **outside),
-        "copy rectangle": lambda: cl.enqueue_copy(queue, b, a, dst_origin=start, **both),
-        "write image": lambda: cl.enqueue_copy(queue, image, host, **whole),
-        "read image": lambda: cl.enqueue_copy(queue, host, image, **whole),
-        "copy image": lambda: cl.enqueue_copy(
+        "read rectangle": lambda: copy(queue, host, a, buffer_origin=start, **outside),
+        "copy rectangle": lambda: copy(queue, b, a, dst_origin=start, **both),
+        "write image": lambda: copy(queue, image, host, **whole),
+        "read image": lambda: copy(queue, host, image, **whole),
+        "copy image": lambda: copy(
             queue, other, image, src_origin=start, dest_origin=start, region=host.shape
         ),
         "fill image": lambda: cl.enqueue_fill_image(
             queue, other, np.ones(4, np.float32), start, host.shape
         ),
-        "buffer to image": lambda: cl.enqueue_copy(queue, image, a, offset=0, **whole),
+        "buffer to image": lambda: copy(queue, image, a, offset=0, **whole),
     }
 
 

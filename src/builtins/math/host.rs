@@ -14,7 +14,6 @@ macro_rules! host_functions {
                     libm::$double($(f64::from_bits(bits[$operand])),+).to_bits()
                 }),
             )+
-            pure("__lanecl_tgamma_double", 1, |bits| libm::tgamma(f64::from_bits(bits[0])).to_bits()),
             pure("__lanecl_lgamma_double", 1, |bits| libm::lgamma(f64::from_bits(bits[0])).to_bits()),
             pure("__lanecl_quotient_float", 2, |bits| quotient(float(bits[0]), float(bits[1]))),
             pure("__lanecl_quotient_double", 2, |bits| {

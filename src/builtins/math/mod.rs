@@ -152,7 +152,6 @@ pub const ROWS: &[Builtin] = &[
     builtin("__lanecl_tan", "T(T)", FLOATS, Body::Host).in_float(),
     builtin("__lanecl_fmod", "T(T,T)", FLOATS, Body::Host).in_float(),
     builtin("__lanecl_remainder", "T(T,T)", FLOATS, Body::Host).in_float(),
-    builtin("__lanecl_tgamma", "T(T)", DOUBLE, Body::Host),
     builtin("__lanecl_lgamma", "T(T)", DOUBLE, Body::Host),
     builtin("__lanecl_quotient", "intN(T,T)", FLOATS, Body::Host).in_float(),
 ];

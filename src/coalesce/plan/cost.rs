@@ -148,7 +148,7 @@ fn level(source: Source, this: Option<Loop>) -> Level {
             let carried = carried.map(|time| time + latency);
             ready.insert(value, Ready { time: start + latency, carried });
             // The processor overlaps a few rounds by itself, if they are short.
-            level.latency = level.latency.max((start + latency) * (start / 400.0).clamp(0.15, 0.8));
+            level.latency = level.latency.max((start + latency) * (start / 300.0).clamp(0.15, 0.8));
         }
     }
     level.pressure = pressure(source, blocks, this.is_some(), is_own);
@@ -236,6 +236,7 @@ fn instruction(source: Source, value: Value) -> (Across, f64, f64) {
         Op::FDiv | Op::Sqrt => (4.0, 14.0),
         Op::DivS | Op::DivU | Op::RemS | Op::RemU => (10.0, 30.0),
         Op::Fma | Op::FMul => (0.5, 4.0),
+        Op::Mul if parts > 0.0 => (0.5, 4.0),
         _ if parts == 0.0 && shape.offsets.is_some() => (0.15, 1.0),
         _ => (0.3, 2.5),
     };

@@ -70,6 +70,10 @@ pub fn reason_for_one_lane(
     }
     let cfg = Cfg::new(func);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    // Loads would wait longer for the masked stores before them than the lanes save.
+    if geometry.has_barriers && loops.all.is_empty() && geometry.items() < Some(5) {
+        return Some("too few work-items");
+    }
     let (mut as_written, mut as_lanes) = (0.0, 0.0);
     let registers = |bytes: u32| f64::from(bytes.div_ceil(target.register_bytes).max(1));
     for &block in &cfg.order {

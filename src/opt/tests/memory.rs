@@ -82,3 +82,17 @@ fn a_store_is_dropped_if_it_is_overwritten_before_any_read() {
     check_with(true, forward, &both, &format!("b0(v0: i64, v1: i64): {second}"));
     check_with(false, forward, &both, &both);
 }
+
+#[test]
+fn an_index_with_few_values_selects_among_loads() {
+    let load = |mask: u32, rest: &str| {
+        format!("slot0: 64 align 4; b0(v0: i64): v1 = and v0, {mask}; {rest}")
+    };
+    let indexed = "v2 = shl v1, 2; v3 = ptradd slot0, v2; v4: i32 = load.private v3; return v4";
+    let selected = |mask| {
+        let mut func = crate::ir::text::parse(&load(mask, indexed));
+        crate::opt::simplify(&mut func, &Context::general(&Default::default()));
+        func.to_string().matches("select").count()
+    };
+    assert_eq!([1, 3, 7].map(selected), [1, 3, 0]);
+}

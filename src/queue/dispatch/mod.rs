@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pool;
 use crate::builtins::host::HostState;
 use crate::ensure;
-use crate::ir::abi::{ImageDescriptor, Worker};
+use crate::ir::abi::ImageDescriptor;
 use crate::runtime::arena::Arena;
 use crate::runtime::compile::{Tier, Variant};
 use crate::runtime::executable::{Compiled, Executable, Lowered};
@@ -251,25 +251,28 @@ impl Launch<'_> {
         let [columns, rows, planes] = [0, 1, 2].map(|axis| extent[axis].div_ceil(step[axis]));
         let (entry, worker) = (variant.code.entry(), arena.worker());
         let outcome = fault::guarded(variant.code.range(), |guard| {
+            // The group, first id and extent of the box that has this number along an axis.
+            let place = |axis: usize, number: u64| {
+                let skipped = number * step[axis];
+                let id = self.range.offset[axis].wrapping_add(origin[axis] + skipped);
+                [first[axis] + number, id, step[axis].min(extent[axis] - skipped)]
+            };
+            // SAFETY: the arena starts with a `Worker`, which only this thread uses.
+            let set = |axis: usize, [group, id, size]: [u64; 3]| unsafe {
+                (*worker).group[axis] = group;
+                (*worker).origin[axis] = id;
+                (*worker).extent[axis] = size;
+            };
+            let launch = block.launch();
             for z in 0..planes {
+                set(2, place(2, z));
                 for y in 0..rows {
+                    set(1, place(1, y));
                     for x in 0..columns {
-                        let skipped = [x * step[0], y * step[1], z * step[2]];
-                        let id = |axis: usize| {
-                            self.range.offset[axis].wrapping_add(origin[axis] + skipped[axis])
-                        };
-                        let head = Worker {
-                            group: [first[0] + x, first[1] + y, first[2] + z],
-                            origin: [id(0), id(1), id(2)],
-                            extent: [0, 1, 2]
-                                .map(|axis| step[axis].min(extent[axis] - skipped[axis])),
-                        };
+                        set(0, place(0, x));
                         // SAFETY: the block and the arena were made for this code, whose facts
                         // hold, and the caller of `run` keeps the arguments' memory alive.
-                        unsafe {
-                            worker.write(head);
-                            guard.call(entry, block.launch(), worker)?;
-                        }
+                        unsafe { guard.call(entry, launch, worker) }?;
                     }
                 }
             }
