@@ -62,6 +62,8 @@ pub enum Pragma {
     Contract(bool),
     /// How often to unroll the next loop: 0 if no count was given, 1 for `nounroll`.
     Unroll(u8),
+    /// Whether `cl_khr_fp16` is enabled.
+    Half(bool),
 }
 
 macro_rules! puncts {

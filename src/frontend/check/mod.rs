@@ -49,6 +49,8 @@ pub struct Dialect {
     pub version: u32,
     pub generic_pointers: bool,
     pub global_variables: bool,
+    /// Variables that are `const` may be in the `global` address space, even if no others may.
+    pub global_constants: bool,
 }
 
 impl Dialect {
@@ -58,6 +60,7 @@ impl Dialect {
             version,
             generic_pointers: optional("__opencl_c_generic_address_space"),
             global_variables: optional("__opencl_c_program_scope_global_variables"),
+            global_constants: optional("__opencl_c_program_scope_global_variables"),
         }
     }
 }

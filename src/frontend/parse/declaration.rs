@@ -4,7 +4,7 @@ use super::Parser;
 use super::declarator::Declarator;
 use super::names::{Keyword, Meaning};
 use super::specifiers::{Specifiers, Storage};
-use crate::frontend::check::{Checked, KernelAttributes, refuse};
+use crate::frontend::check::{Checked, Dialect, KernelAttributes, refuse};
 use crate::frontend::token::{Location, Punct, Symbol};
 use crate::frontend::tree::{Contents, FunctionId, Initializer, Linkage, LocalId};
 use crate::frontend::tree::{Stmt, Variable, VariableId};
@@ -107,6 +107,8 @@ impl Parser<'_> {
             refuse!(self.check, at, "only a parameter can be an image");
         }
         let in_kernel = self.function.as_ref().is_some_and(|function| function.is_kernel);
+        let Dialect { global_variables, global_constants, .. } = self.check.dialect;
+        let may_be_global = global_variables || global_constants && declared.qualifiers.is_const;
         let space = match declared.qualifiers.space {
             None | Some(Space::Private) if is_automatic => return self.private(name, declarator),
             Some(Space::Constant) => Space::Constant,
@@ -117,9 +119,7 @@ impl Parser<'_> {
                 refuse!(self.check, at, "only a kernel can declare a local variable")
             }
             None if declared.ty == Ty::Sampler => Space::Constant,
-            None | Some(Space::Global) if self.check.dialect.global_variables && !is_automatic => {
-                Space::Global
-            }
+            None | Some(Space::Global) if may_be_global && !is_automatic => Space::Global,
             None | Some(Space::Global) if declared.qualifiers.is_const && !is_automatic => {
                 let name = self.text(name);
                 self.check

@@ -5,6 +5,7 @@ use super::declarator::Declarator;
 use super::jump::Flow;
 use super::names::Meaning;
 use super::specifiers::{Specifiers, Storage};
+use crate::builtins::Scalar;
 use crate::frontend::check::{Checked, Parameter, refuse};
 use crate::frontend::token::Symbol;
 use crate::frontend::tree::{Body, Function, FunctionId, Linkage};
@@ -111,6 +112,11 @@ impl<'a> Parser<'a> {
         let params = declarator.params.unwrap_or_default();
         let attributes = self.linked.kernels.get(&id);
         if let Some(attributes) = attributes {
+            let is_half = |param: &&Parameter| param.declared.ty == Ty::Number(Scalar::Half, 1);
+            if let Some(param) = params.iter().find(is_half).filter(|_| !self.half_is_enabled) {
+                let pragma = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable";
+                refuse!(self.check, param.at, "a kernel takes a 'half' only after {pragma}");
+            }
             let kernel = self.check.kernel(name, &params, attributes)?;
             self.check.unit.kernels.push((id, kernel));
         }

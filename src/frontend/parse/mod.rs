@@ -34,10 +34,12 @@ pub fn compile(tokens: &Tokens, options: &Options, diagnostics: &mut Diagnostics
     let mut second_log = (!options.names_a_version()).then(|| diagnostics.clone());
     let unit = compile_as(Dialect::of(options.version()), tokens, options, diagnostics);
     let (None, Some(second_log)) = (&unit, &mut second_log) else { return unit };
-    // Some drivers default to 3.0, and programs that were tested on those alone rely on it.
-    let unit = compile_as(Dialect::of(300), tokens, options, second_log)?;
+    // Some drivers default to 3.0, and programs that were tested on those alone rely on its generic
+    // pointers. A variable that all work-items share is likelier a slip, so it stays an error.
+    let dialect = Dialect { global_variables: false, ..Dialect::of(300) };
+    let unit = compile_as(dialect, tokens, options, second_log)?;
     let (at, reason) = diagnostics.first_error()?;
-    second_log.warning(*at, format!("built as with -cl-std=CL3.0; in OpenCL C 1.2: {reason}"));
+    second_log.warning(*at, format!("built with the generic pointers of -cl-std=CL3.0: {reason}"));
     std::mem::swap(diagnostics, second_log);
     (!diagnostics.has_errors()).then_some(unit)
 }
@@ -54,6 +56,7 @@ fn compile_as(
         position: 0,
         token: tokens.tokens[0],
         pack: 0,
+        half_is_enabled: false,
         depth: 0,
         gave_up: false,
         statics: initializer::Statics::default(),
@@ -78,6 +81,7 @@ struct Parser<'a> {
     token: Token,
     /// The limit of `#pragma pack`, or 0.
     pack: u8,
+    half_is_enabled: bool,
     depth: u32,
     gave_up: bool,
     statics: initializer::Statics,
@@ -97,6 +101,7 @@ impl<'a> Parser<'a> {
             match self.token.kind {
                 Kind::Pragma(Pragma::Pack(limit)) => self.pack = limit,
                 Kind::Pragma(Pragma::Contract(on)) => self.check.contracts = on,
+                Kind::Pragma(Pragma::Half(on)) => self.half_is_enabled = on,
                 Kind::Pragma(Pragma::Unroll(_)) => {}
                 _ => return,
             }

@@ -41,11 +41,11 @@ impl Preprocessor<'_> {
                 Some(Pragma::Unroll(count as u8))
             }
             ["pack", ..] => Some(Pragma::Pack(self.pack(line)?)),
+            ["OPENCL", "EXTENSION", "cl_khr_fp16" | "all", ":", state] => {
+                Some(Pragma::Half(state != "disable"))
+            }
             ["OPENCL", "EXTENSION", name, ":", "enable" | "require"] => {
-                if name != "all"
-                    && !features::has(name)
-                    && !features::PLATFORM_EXTENSIONS.contains(&name)
-                {
+                if !features::has(name) && !features::PLATFORM_EXTENSIONS.contains(&name) {
                     let message = format!("the device has no extension '{name}'");
                     self.diagnostics.warning(line[2].at, message);
                 }

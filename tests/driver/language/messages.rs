@@ -160,6 +160,7 @@ fn faulty_declarations_are_refused() {
         ("kernel int k(void) {}", "must return void"),
         ("kernel void k(int *p) {}", "global, constant or local"),
         ("kernel void k(global int *global *p) {}", "pointer to a pointer"),
+        ("kernel void k(half h) {}", "cl_khr_fp16 : enable"),
         ("kernel void k(size_t n) {}", "cannot take 'size_t'"),
         ("typedef struct { bool b; } s; kernel void k(s x) {}", "cannot take 's'"),
         ("kernel void k(image2d_t i) { write_imagef(i, (int2)0, 0.f); }", "no matching function"),

@@ -57,10 +57,14 @@ fn a_program_that_names_no_version_may_need_version_3() {
     let source = "void set(uint *p) { *p = 7; }\nkernel void k(global uint *o) { set(o); }";
     assert_eq!(run(source, "", &[0u32], 1), [7]);
     let queue = Queue::new();
-    assert!(queue.build(source, "").log().starts_with("<source>:2:37: warning: built as with"));
+    assert!(queue.build(source, "").log().starts_with("<source>:2:37: warning: built with"));
     for options in ["-cl-std=CL1.2", "-Werror"] {
         assert!(queue.try_build(source, options).unwrap_err().contains("address spaces differ"));
     }
+    let table =
+        "const uint t[] = {5}; kernel void k(global uint *o) { const uint *p = t; *o = *p; }";
+    assert_eq!(run(table, "", &[0u32], 1), [5]);
+    assert!(queue.try_build("global int j;", "").unwrap_err().contains("constant address space"));
 }
 
 #[test]
@@ -134,4 +138,14 @@ fn neighbouring_arguments_may_be_narrow_vectors() {
     let kernel = queue.build(source, "").kernel("k", &[&out, &[50u8, 9], &[1u8, 2]]);
     queue.launch(&kernel, &[64], None);
     assert_eq!(queue.read(&out), [[49, 7]; 64]);
+}
+
+#[test]
+fn a_kernel_takes_a_half_once_the_extension_is_enabled() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+                  kernel void k(global float *o, half h) { *o = h; }";
+    let queue = Queue::new();
+    let out = queue.buffer(&[0f32]);
+    queue.launch(&queue.build(source, "").kernel("k", &[&out, &0x3e00u16]), &[1], None);
+    assert_eq!(queue.read(&out), [1.5]);
 }
