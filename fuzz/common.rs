@@ -12,6 +12,7 @@ const HEADERS: &[Header] = &[
 ];
 
 /// Builds a source as far as it goes. A failure must have a reason, and a success valid IR.
+#[allow(dead_code, reason = "not every target takes a source")]
 pub fn build(source: &[u8], options: &Options) {
     let mut diagnostics = Diagnostics::new(options);
     let work = || {
@@ -22,18 +23,23 @@ pub fn build(source: &[u8], options: &Options) {
         assert!(tokens.is_well_formed());
         let unit = frontend::compile(&tokens, options, &mut diagnostics);
         assert_eq!(unit.is_none(), diagnostics.has_errors());
-        let Some(Ok(program)) = unit.map(|unit| frontend::link(&[unit.into()])) else { return };
-        let variables = program.place_variables(|_| Ok(()), |(), _| 4096).unwrap();
-        for kernel in 0..program.kernels().len() {
-            for mut function in
-                program.lower(kernel, &variables).unwrap().functions.into_iter().map(|it| it.1)
-            {
-                ir::ssa::resolve(&mut function);
-                assert_eq!(ir::verify(&function), Ok(()), "{function}");
-            }
-        }
+        unit.into_iter().for_each(lower);
     };
     pool::isolated(work).unwrap();
+}
+
+/// Links a unit. If that succeeds, each of its kernels must have valid IR.
+pub fn lower(unit: frontend::Unit) {
+    let Ok(program) = frontend::link(&[unit.into()]) else { return };
+    let variables = program.place_variables(|_| Ok(()), |(), _| 4096).unwrap();
+    for kernel in 0..program.kernels().len() {
+        for mut function in
+            program.lower(kernel, &variables).unwrap().functions.into_iter().map(|it| it.1)
+        {
+            ir::ssa::resolve(&mut function);
+            assert_eq!(ir::verify(&function), Ok(()), "{function}");
+        }
+    }
 }
 
 /// Such a source could read any file of the machine.

@@ -6,7 +6,7 @@ from jobs import Finished, Verdict
 
 # PyOpenCL's tests may skip only for these reasons: features that the driver does not advertise,
 # another vendor's platform, and a Fortran package that has no wheel.
-ALLOWED_SKIPS = re.compile(r"SPIR-V|cl_ext_buffer_device_address|AMD-specific|pyfmmlib")
+ALLOWED_SKIPS = re.compile(r"cl_ext_buffer_device_address|AMD-specific|pyfmmlib")
 
 
 def passes_if(*conditions: object) -> Verdict:

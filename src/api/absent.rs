@@ -42,10 +42,6 @@ absent! {
     CL_INVALID_OPERATION, "the device has no on-device queues": {
         clSetDefaultDeviceCommandQueue(Context)
     }
-    CL_INVALID_OPERATION, "the device takes no intermediate language": {
-        clCreateProgramWithIL(Context, [usize, usize])
-        clSetProgramSpecializationConstant(Program)
-    }
     CL_INVALID_OPERATION, "programs have no destructors": { clSetProgramReleaseCallback(Program) }
     CL_INVALID_OPERATION, "a queue's properties are fixed": { clSetCommandQueueProperty(Queue) }
     CL_INVALID_OPERATION, "use clCreateSubDevices": { clCreateSubDevicesEXT(Device) }

@@ -40,7 +40,7 @@ pub extern "C" fn clBuildProgram(
                 })
             }),
             _ => program.build(&devices, &text, failure, || {
-                code::compile(source_of(&program)?, &[], options, Kind::Executable)
+                compile(&program, &[], options, Kind::Executable)
             }),
         };
         announce(&program, built, notify, user_data)
@@ -75,10 +75,12 @@ pub extern "C" fn clCompileProgram(
         let headers =
             held.iter().map(|(header, name)| Ok(Header { name, text: source_of(header)? }));
         let headers: Vec<_> = headers.collect::<Result<_>>()?;
-        let (source, text) = (source_of(&program)?, options.string());
+        let has_text = matches!(program.origin, Origin::Source(_) | Origin::Intermediate(_));
+        ensure!(has_text, CL_INVALID_OPERATION, "the program has no source or SPIR-V module");
+        let text = options.string();
         let options = parse_for(&program, &devices, &text, Stage::Compile)?;
         let compiled = program.build(&devices, &text, CL_COMPILE_PROGRAM_FAILURE, || {
-            code::compile(source, &headers, options, Kind::Object)
+            compile(&program, &headers, options, Kind::Object)
         });
         announce(&program, compiled, notify, user_data)
     })
@@ -157,6 +159,13 @@ fn indices(program: &Program, count: cl_uint, devices: In<Handle<Device>>) -> Re
     let is_part = |&index: &usize| program.devices[index].position_in(&listed).is_some();
     let parts = (0..program.devices.len()).filter(is_part).map(Ok);
     Ok(Vec::from_iter(own.chain(parts).collect::<Result<BTreeSet<_>>>()?))
+}
+
+fn compile(program: &Program, headers: &[Header], options: Options, kind: Kind) -> Result<Outcome> {
+    match &program.origin {
+        Origin::Intermediate(module) => code::translate(module.specialised(), options, kind),
+        _ => code::compile(source_of(program)?, headers, options, kind),
+    }
 }
 
 fn source_of(program: &Program) -> Result<&[u8]> {

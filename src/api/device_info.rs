@@ -193,7 +193,7 @@ fn text(name: cl_device_info) -> Option<String> {
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 LaneCL".into(),
         CL_DEVICE_EXTENSIONS => extensions().join(" "),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => NO_CONFORMANCE_VERSION.into(),
-        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => String::new(),
+        CL_DEVICE_BUILT_IN_KERNELS => String::new(),
         _ => return None,
     })
 }
@@ -228,10 +228,8 @@ fn structured(device: &Device, name: cl_device_info, answer: Answer) -> Result<(
             };
             answer.list(&LANGUAGE_VERSIONS.iter().map(row).collect::<Vec<_>>())
         }
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            answer.list::<cl_name_version>(&[])
-        }
-        _ => unknown_query(name),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => answer.list::<cl_name_version>(&[]),
+        _ => super::intermediate::device_info(name, answer),
     }
 }
 

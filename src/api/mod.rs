@@ -21,6 +21,7 @@ mod gl;
 mod handle;
 mod image;
 mod image_commands;
+mod intermediate;
 mod kernel;
 mod kernel_commands;
 mod memory;

@@ -1,5 +1,6 @@
 //! The platform, and what the ICD loader needs to find it.
 
+use super::intermediate::clCreateProgramWithIL;
 use super::kernel_commands::clGetKernelSuggestedLocalWorkSize;
 use super::prelude::*;
 use super::queue::clCreateCommandQueueWithProperties;
@@ -101,6 +102,7 @@ pub extern "C" fn clGetExtensionFunctionAddress(name: Text) -> *const () {
         b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as _,
         b"clCreateCommandQueueWithPropertiesKHR" => clCreateCommandQueueWithProperties as _,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => clGetKernelSuggestedLocalWorkSize as _,
+        b"clCreateProgramWithILKHR" => clCreateProgramWithIL as _,
         // ocl-icd asks for it here.
         b"clGetPlatformInfo" => clGetPlatformInfo as _,
         other => super::gl::function(other),

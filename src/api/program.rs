@@ -112,7 +112,10 @@ pub extern "C" fn clGetProgramInfo(
             CL_PROGRAM_NUM_DEVICES => answer.value(devices as cl_uint),
             CL_PROGRAM_DEVICES => answer.list(&handle::list(&program.devices)),
             CL_PROGRAM_SOURCE => answer.text(program.source().unwrap_or_default()),
-            CL_PROGRAM_IL => answer.list::<u8>(&[]),
+            CL_PROGRAM_IL => match &program.origin {
+                Origin::Intermediate(module) => answer.list(&module.bytes),
+                _ => answer.list::<u8>(&[]),
+            },
             CL_PROGRAM_BINARY_SIZES => {
                 let sizes = codes().map(|code| binary_of(&code).map(<[u8]>::len));
                 answer.list(&sizes.collect::<Result<Vec<_>>>()?)

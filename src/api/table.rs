@@ -14,6 +14,7 @@ use super::event::*;
 use super::gl::*;
 use super::image::*;
 use super::image_commands::*;
+use super::intermediate::*;
 use super::kernel::*;
 use super::kernel_commands::*;
 use super::memory::*;

@@ -5,6 +5,7 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_ext_float_atomics",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_expect_assume",
     "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -33,6 +34,10 @@ pub const PLATFORM_EXTENSIONS: &[&str] = &[
     "cl_khr_extended_versioning",
     "cl_khr_gl_sharing",
     "cl_khr_icd",
+    "cl_khr_il_program",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_khr_spirv_queries",
     "cl_khr_suggested_local_work_size",
 ];
 

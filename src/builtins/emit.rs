@@ -17,6 +17,16 @@ pub struct Mode {
     pub relaxed_math: bool,
 }
 
+impl Mode {
+    pub fn of_host(relaxed_math: bool) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let fma = std::arch::is_x86_feature_detected!("fma");
+        #[cfg(not(target_arch = "x86_64"))]
+        let fma = true;
+        Self { fma, relaxed_math }
+    }
+}
+
 /// Appends a call's IR to the builder's block, and adds no blocks. `args` have the overload's
 /// parameter types. `link` gives the module's function for a library body. A call without a result
 /// gives a value of type `VOID`.

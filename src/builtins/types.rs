@@ -83,7 +83,7 @@ impl Scalar {
         matches!(self, Char | Short | Int | Long)
     }
 
-    pub(super) fn int(bits: u32, signed: bool) -> Self {
+    pub fn int(bits: u32, signed: bool) -> Self {
         INTEGERS[2 * (bits / 8).ilog2() as usize + usize::from(!signed)]
     }
 

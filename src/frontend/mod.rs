@@ -1,9 +1,10 @@
-//! OpenCL C to IR: preprocess, parse, check, lower.
+//! OpenCL C to IR: preprocess, parse, check, lower. SPIR-V joins it before linking.
 
 pub mod diagnostic;
 mod lex;
 pub mod options;
 pub mod preprocess;
+pub mod spirv;
 pub mod token;
 
 mod check;

@@ -55,7 +55,7 @@ pub struct Options {
     pub finite_math_only: bool,
     pub kernel_arg_info: bool,
     pub create_library: bool,
-    uniform_groups: bool,
+    pub uniform_groups: bool,
 }
 
 /// Permissions and hints that change nothing here: results are as exact with them as without.

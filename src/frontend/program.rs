@@ -4,6 +4,7 @@ use super::link::{Item, Symbols};
 use super::lower;
 use super::tree::{FunctionId, Variable};
 use crate::base::error::Result;
+use crate::builtins;
 use crate::ir::{Global, GlobalId, Module, Param, Space};
 use cranelift_entity::PrimaryMap;
 
@@ -70,6 +71,38 @@ pub struct Kernel {
     pub has_argument_info: bool,
 }
 
+/// The required size, the hinted size and the hinted type.
+pub(super) type Hints = (Option<[u64; 3]>, Option<[u64; 3]>, Option<String>);
+
+impl Kernel {
+    /// The sizes of memory are left for the linker to fill.
+    pub(super) fn new(
+        name: String,
+        (required_size, size_hint, type_hint): Hints,
+        arguments: Vec<KernelArgument>,
+        has_argument_info: bool,
+    ) -> Self {
+        let sizes = |name, sizes: Option<_>| {
+            sizes.map(|[x, y, z]: [u64; 3]| format!("{name}({x},{y},{z})"))
+        };
+        let texts = [
+            sizes("reqd_work_group_size", required_size),
+            sizes("work_group_size_hint", size_hint),
+            type_hint.map(|ty| format!("vec_type_hint({ty})")),
+        ];
+        Self {
+            name,
+            attributes: texts.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            required_size,
+            size_hint,
+            arguments,
+            local_bytes: 0,
+            private_bytes: 0,
+            has_argument_info,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct KernelArgument {
     pub name: String,
@@ -102,4 +135,27 @@ pub enum ImageAccess {
     ReadOnly,
     WriteOnly,
     ReadWrite,
+}
+
+impl From<builtins::ImageKind> for ImageKind {
+    fn from(kind: builtins::ImageKind) -> Self {
+        match kind {
+            builtins::ImageKind::D1 => Self::Image1d,
+            builtins::ImageKind::D1Buffer => Self::Image1dBuffer,
+            builtins::ImageKind::D1Array => Self::Image1dArray,
+            builtins::ImageKind::D2 => Self::Image2d,
+            builtins::ImageKind::D2Array => Self::Image2dArray,
+            builtins::ImageKind::D3 => Self::Image3d,
+        }
+    }
+}
+
+impl From<builtins::ImageAccess> for ImageAccess {
+    fn from(access: builtins::ImageAccess) -> Self {
+        match access {
+            builtins::ImageAccess::Read => Self::ReadOnly,
+            builtins::ImageAccess::Write => Self::WriteOnly,
+            builtins::ImageAccess::ReadWrite => Self::ReadWrite,
+        }
+    }
 }

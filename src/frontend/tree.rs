@@ -6,8 +6,8 @@ use super::operations::Operator;
 use super::program::Kernel;
 use super::token::Location;
 use super::types::{Layout, Qualifiers, Ty, Types};
-use crate::builtins::Overload;
-use crate::ir::Space;
+use crate::builtins::{LibraryFn, Overload};
+use crate::ir::{self, FuncId, Space, Value};
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
 use std::collections::BTreeMap;
 use std::ops::Index;
@@ -35,6 +35,12 @@ pub struct Unit {
     pub(super) kernels: Vec<(FunctionId, Kernel)>,
     pub(super) files: Vec<File>,
     pub(super) relaxed_math: bool,
+}
+
+impl Unit {
+    pub(super) fn translated(&self, id: FunctionId) -> Option<&Translated> {
+        self.functions[id].body.as_ref()?.translated.as_ref()
+    }
 }
 
 impl Index<ExprId> for Unit {
@@ -73,6 +79,31 @@ pub struct Body {
     pub sequences: PrimaryMap<SequenceId, Vec<Stmt>>,
     pub calls: Vec<FunctionId>,
     pub variables: Vec<VariableId>,
+    /// A function of SPIR-V has this in place of statements.
+    pub translated: Option<Translated>,
+}
+
+/// A body that is already IR. Its `GlobalId`s are the numbers of its unit's variables.
+#[derive(Debug)]
+pub struct Translated {
+    pub function: ir::Function,
+    pub callees: PrimaryMap<FuncId, Callee>,
+    pub contractions: Vec<Contraction>,
+    /// It is a kernel's entry, and all that it reaches may use its contractions.
+    pub allows_contraction: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Callee {
+    Program(FunctionId),
+    Library(LibraryFn),
+}
+
+/// A sum or difference that could be an `Fma` of these operands.
+#[derive(Debug)]
+pub struct Contraction {
+    pub sum: Value,
+    pub operands: [Value; 3],
 }
 
 /// A private variable, a parameter or a compound literal.

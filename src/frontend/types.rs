@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 pub const MAX_OBJECT_BYTES: u64 = 1 << 40;
 /// The size of one variable in the `constant` or `global` address space.
 pub const MAX_VARIABLE_BYTES: u64 = 256 << 20;
+pub const MAX_ALIGNMENT: u32 = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PointerId(u32);

@@ -28,4 +28,4 @@ pub use op::{
     Access, AtomicOp, FloatCmp, HostFn, ImageField, IntCmp, Op, Order, Query, Scope, Space,
 };
 pub use types::{Elem, Type};
-pub use verify::verify;
+pub use verify::{verify, well_typed};

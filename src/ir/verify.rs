@@ -62,7 +62,8 @@ fn check_exit(func: &Function, exit: &Exit) -> Result<(), String> {
     Ok(())
 }
 
-fn well_typed(func: &Function, inst: &Inst) -> bool {
+/// Whether the types of an instruction's operands and result fit its operation.
+pub fn well_typed(func: &Function, inst: &Inst) -> bool {
     use Op::*;
     let ty = inst.ty;
     let args: SmallVec<[Type; 4]> = inst.args.iter().map(|&arg| func[arg].ty).collect();

@@ -1,15 +1,17 @@
 //! Program binaries.
 //!
 //! A binary is the magic, the format's version (32 bits, little-endian), the BLAKE3 hash of the
-//! rest, and then in postcard's encoding the kind and each object's options and tokens. It holds no
+//! rest, and then in postcard's encoding the kind, the options and tokens of each source, and those
+//! SPIR-V modules that there are, each with its place among the objects and its options. It holds no
 //! IR or machine code, so it costs no compilation and loads on any processor and in later versions.
 
-use super::code::{self, Code, Kind, Object};
+use super::code::{self, Code, Kind, Object, Text};
 use crate::base::error::{Error, Result};
 use crate::base::pool;
 use crate::ensure;
 use crate::frontend::diagnostic::Diagnostics;
 use crate::frontend::options::{Options, Warnings};
+use crate::frontend::spirv::Module;
 use crate::frontend::token::Tokens;
 use opencl_sys::{CL_INVALID_BINARY, CL_OUT_OF_HOST_MEMORY};
 use std::sync::Arc;
@@ -20,8 +22,18 @@ pub const VERSION: u32 = 1;
 
 pub fn save(code: &Code) -> Result<&[u8]> {
     let encode = || {
-        let objects: Vec<_> = code.objects.iter().map(|it| (&it.options, &it.tokens)).collect();
-        let payload = postcard::to_stdvec(&(code.kind, objects))
+        let (mut sources, mut modules) = (Vec::new(), Vec::new());
+        for (place, object) in code.objects.iter().enumerate() {
+            match &object.text {
+                Text::Tokens(tokens) => sources.push((&object.options, tokens)),
+                Text::Module(module) => modules.push((place, &object.options, module)),
+            }
+        }
+        let head = postcard::to_stdvec(&(code.kind, sources));
+        let payload = head
+            .and_then(|head| {
+                modules.iter().try_fold(head, |bytes, it| postcard::to_extend(it, bytes))
+            })
             .map_err(|error| Error::new(CL_OUT_OF_HOST_MEMORY, error.to_string()))?;
         Ok(seal(&payload))
     };
@@ -29,9 +41,19 @@ pub fn save(code: &Code) -> Result<&[u8]> {
 }
 
 pub fn load(binary: &[u8]) -> Result<Arc<Code>> {
-    let (kind, stored): (Kind, Vec<(Options, Tokens)>) =
-        postcard::from_bytes(unseal(binary)?).map_err(malformed)?;
-    let objects = pool::isolated(|| stored.into_iter().map(check).collect::<Result<_>>())??;
+    let ((kind, sources), mut rest): ((Kind, Vec<(Options, Tokens)>), _) =
+        postcard::take_from_bytes(unseal(binary)?).map_err(malformed)?;
+    let objects = pool::isolated(|| {
+        let mut objects = sources.into_iter().map(check).collect::<Result<Vec<_>>>()?;
+        while !rest.is_empty() {
+            let (place, options, module): (usize, Options, Module);
+            ((place, options, module), rest) =
+                postcard::take_from_bytes(rest).map_err(malformed)?;
+            let object = Object::translate(module, options).map_err(malformed)?;
+            objects.insert(place.min(objects.len()), object);
+        }
+        Ok(objects)
+    })??;
     let linked = code::link(objects, kind)?;
     linked.code.ok_or_else(|| malformed(linked.log))
 }

@@ -8,7 +8,7 @@ use crate::frontend::diagnostic::Diagnostics;
 use crate::frontend::options::Options;
 use crate::frontend::preprocess::{Header, preprocess};
 use crate::frontend::token::Tokens;
-use crate::frontend::{self, Unit};
+use crate::frontend::{self, Unit, spirv};
 use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -22,9 +22,14 @@ pub enum Kind {
     Executable,
 }
 
-/// One checked source, with what a binary needs to make it again.
+pub enum Text {
+    Tokens(Tokens),
+    Module(spirv::Module),
+}
+
+/// One checked source or module, with what a binary needs to make it again.
 pub struct Object {
-    pub tokens: Tokens,
+    pub text: Text,
     pub options: Options,
     unit: Arc<Unit>,
 }
@@ -68,7 +73,24 @@ impl Object {
         diagnostics: &mut Diagnostics,
     ) -> Option<Arc<Self>> {
         let unit = frontend::compile(&tokens, &options, diagnostics)?.into();
-        (!diagnostics.has_errors()).then(|| Arc::new(Self { tokens, options, unit }))
+        (!diagnostics.has_errors())
+            .then(|| Arc::new(Self { text: Text::Tokens(tokens), options, unit }))
+    }
+
+    /// The object, or the text for the log. Call it on a deep stack.
+    pub(super) fn translate(
+        module: spirv::Module,
+        options: Options,
+    ) -> std::result::Result<Arc<Self>, String> {
+        let unit = spirv::compile(&module, &options)?.into();
+        Ok(Arc::new(Self { text: Text::Module(module), options, unit }))
+    }
+
+    fn allows_partial_groups(&self) -> bool {
+        match self.text {
+            Text::Tokens(_) => self.options.allows_partial_groups(),
+            Text::Module(_) => !self.options.uniform_groups,
+        }
     }
 }
 
@@ -87,6 +109,14 @@ pub fn compile(source: &[u8], headers: &[Header], options: Options, kind: Kind) 
     let Some(object) = object else { return Ok(Outcome { code: None, log }) };
     let linked = link(vec![object], kind)?;
     Ok(Outcome { log: log + &linked.log, ..linked })
+}
+
+/// What [`compile`] does, for SPIR-V.
+pub fn translate(module: spirv::Module, options: Options, kind: Kind) -> Result<Outcome> {
+    match pool::isolated(|| Object::translate(module, options))? {
+        Ok(object) => link(vec![object], kind),
+        Err(log) => Ok(Outcome { code: None, log }),
+    }
 }
 
 pub fn link(objects: Vec<Arc<Object>>, kind: Kind) -> Result<Outcome> {
@@ -112,7 +142,7 @@ pub fn link(objects: Vec<Arc<Object>>, kind: Kind) -> Result<Outcome> {
 }
 
 fn kernels_of(program: frontend::Program, objects: &[Arc<Object>]) -> Vec<Arc<KernelCode>> {
-    let allows_partial_groups = objects.iter().all(|it| it.options.allows_partial_groups());
+    let allows_partial_groups = objects.iter().all(|it| it.allows_partial_groups());
     let (program, variables) = (Arc::new(program), Arc::new(OnceCell::new()));
     let kernel = |(index, signature): (usize, &frontend::Kernel)| {
         let (program, variables) = (program.clone(), variables.clone());

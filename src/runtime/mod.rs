@@ -15,6 +15,7 @@ pub mod format;
 pub mod gl;
 pub mod header;
 pub mod image;
+pub mod intermediate;
 pub mod kernel;
 pub mod machine;
 pub mod memory;

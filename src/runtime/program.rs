@@ -1,9 +1,10 @@
-//! Program objects: a source or binaries, and the state of the build for each device.
+//! Program objects: a source, a module or binaries, and the state of the build for each device.
 
 use super::code::{Code, KernelCode, Kind, Outcome};
 use super::context::Context;
 use super::device::Device;
 use super::header::Header;
+use super::intermediate::Intermediate;
 use crate::base::error::{Error, Result};
 use crate::{ensure, fail};
 use opencl_sys::*;
@@ -25,6 +26,7 @@ pub struct Program {
 
 pub enum Origin {
     Source(Vec<u8>),
+    Intermediate(Intermediate),
     /// One for each device.
     Binaries(Vec<Arc<Code>>),
     Linker,

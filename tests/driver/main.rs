@@ -16,4 +16,5 @@ mod launches;
 mod objects;
 mod programs;
 mod shared;
+mod spirv;
 mod tallies;

@@ -8,7 +8,7 @@ const TRIPLE: &str = "kernel void k(global uint *o) { o[get_global_id(0)] *= 3; 
 /// Format 1 of `saved.cl`, built with `-cl-std=CL3.0 -D STEP=2`.
 const SAVED: &[u8] = include_bytes!("programs/saved.bin");
 
-fn binary(program: &Program) -> Vec<u8> {
+pub fn binary(program: &Program) -> Vec<u8> {
     let mut bytes =
         vec![0u8; info!(usize, clGetProgramInfo(program.0, CL_PROGRAM_BINARY_SIZES))[0]];
     let mut place = bytes.as_mut_ptr();
@@ -16,7 +16,7 @@ fn binary(program: &Program) -> Vec<u8> {
     bytes
 }
 
-fn load(queue: &Queue, binary: &[u8]) -> Result<Program, cl_int> {
+pub fn load(queue: &Queue, binary: &[u8]) -> Result<Program, cl_int> {
     let (length, mut bytes, mut status) = (binary.len(), binary.as_ptr(), 1);
     let made = cl!(clCreateProgramWithBinary(
         queue.context.0,
@@ -41,7 +41,7 @@ fn compile(queue: &Queue, source: &str, header: &str) -> Program {
     program
 }
 
-fn link(queue: &Queue, inputs: &[&Program], options: &CStr) -> (Option<Program>, cl_int) {
+pub fn link(queue: &Queue, inputs: &[&Program], options: &CStr) -> (Option<Program>, cl_int) {
     let (inputs, mut code) = (inputs.iter().map(|it| it.0).collect::<Vec<_>>(), 1);
     let (context, count, options) = (queue.context.0, inputs.len() as u32, options.as_ptr());
     let linked = cl!(clLinkProgram(

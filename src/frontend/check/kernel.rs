@@ -1,8 +1,7 @@
 //! What a kernel's signature may hold, and its description for the runtime.
 
 use super::{Checked, Checker, refuse};
-use crate::builtins;
-use crate::frontend::program::{ImageAccess, ImageKind, Kernel, KernelArgument};
+use crate::frontend::program::{Kernel, KernelArgument};
 use crate::frontend::token::{Location, Symbol};
 use crate::frontend::types::{Declared, Ty};
 use crate::ir::{Param, Space};
@@ -40,24 +39,9 @@ impl Checker<'_> {
         attributes: &KernelAttributes,
     ) -> Checked<Kernel> {
         let &KernelAttributes { required_size, size_hint, type_hint } = attributes;
-        let sizes = |name, sizes: Option<_>| {
-            sizes.map(|[x, y, z]: [u64; 3]| format!("{name}({x},{y},{z})"))
-        };
-        let texts = [
-            sizes("reqd_work_group_size", required_size),
-            sizes("work_group_size_hint", size_hint),
-            type_hint.map(|ty| format!("vec_type_hint({})", self.spell(ty))),
-        ];
-        Ok(Kernel {
-            name: name.into(),
-            attributes: texts.into_iter().flatten().collect::<Vec<_>>().join(" "),
-            required_size,
-            size_hint,
-            arguments: params.iter().map(|param| self.argument(param)).collect::<Checked<_>>()?,
-            local_bytes: 0,
-            private_bytes: 0,
-            has_argument_info: self.options.kernel_arg_info,
-        })
+        let hints = (required_size, size_hint, type_hint.map(|ty| self.spell(ty)));
+        let arguments = params.iter().map(|param| self.argument(param)).collect::<Checked<_>>()?;
+        Ok(Kernel::new(name.into(), hints, arguments, self.options.kernel_arg_info))
     }
 
     fn argument(&mut self, parameter: &Parameter) -> Checked<KernelArgument> {
@@ -116,27 +100,10 @@ impl Checker<'_> {
             Ty::Sampler => argument.param = Param::Sampler,
             Ty::Image(kind, access) => {
                 (argument.param, argument.space) = (Param::Image, Space::Global);
-                argument.image = Some(image(kind, access));
+                argument.image = Some((kind.into(), access.into()));
             }
             _ => {}
         }
         Ok(argument)
     }
-}
-
-fn image(kind: builtins::ImageKind, access: builtins::ImageAccess) -> (ImageKind, ImageAccess) {
-    let kind = match kind {
-        builtins::ImageKind::D1 => ImageKind::Image1d,
-        builtins::ImageKind::D1Buffer => ImageKind::Image1dBuffer,
-        builtins::ImageKind::D1Array => ImageKind::Image1dArray,
-        builtins::ImageKind::D2 => ImageKind::Image2d,
-        builtins::ImageKind::D2Array => ImageKind::Image2dArray,
-        builtins::ImageKind::D3 => ImageKind::Image3d,
-    };
-    let access = match access {
-        builtins::ImageAccess::Read => ImageAccess::ReadOnly,
-        builtins::ImageAccess::Write => ImageAccess::WriteOnly,
-        builtins::ImageAccess::ReadWrite => ImageAccess::ReadWrite,
-    };
-    (kind, access)
 }

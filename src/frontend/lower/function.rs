@@ -58,7 +58,7 @@ pub fn lower(
         unit,
         unit_index: item.unit,
         body,
-        mode: Mode { fma: has_fma(), relaxed_math: unit.relaxed_math },
+        mode: Mode::of_host(unit.relaxed_math),
         homes: SecondaryMap::new(),
         updates: Vec::new(),
         blocks: SecondaryMap::new(),
@@ -81,13 +81,6 @@ pub fn lower(
         }
     }
     func
-}
-
-fn has_fma() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return std::arch::is_x86_feature_detected!("fma");
-    #[cfg(not(target_arch = "x86_64"))]
-    true
 }
 
 impl Lowerer<'_, '_> {

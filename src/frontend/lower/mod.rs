@@ -4,6 +4,7 @@ mod expression;
 mod function;
 mod library;
 mod place;
+mod translated;
 
 use super::link::{Item, Symbols};
 use super::program::Kernel;
@@ -30,6 +31,8 @@ pub fn lower(
     }
     let mut reach = Reach::new(symbols, addresses);
     let id = reach.function(Source::Program(entry));
+    let may_contract =
+        symbols.units[entry.unit].translated(entry.id).is_some_and(|it| it.allows_contraction);
     let mut functions = PrimaryMap::new();
     while let Some(&source) = reach.functions.get(FuncId::new(functions.len())) {
         let item = match source {
@@ -41,7 +44,12 @@ pub fn lower(
             }
         };
         let first_file = first_files.get(item.unit).copied();
-        functions.push(function::lower(&mut reach, item, item == entry, first_file));
+        functions.push(match reach.units[item.unit].translated(item.id).zip(first_file) {
+            Some((body, first)) => {
+                translated::adopt(&mut reach, body, item.unit, first, may_contract)
+            }
+            None => function::lower(&mut reach, item, item == entry, first_file),
+        });
     }
     reach.fill_pointers();
     let params = kernel.arguments.iter().map(|argument| (argument.name.clone(), argument.param));

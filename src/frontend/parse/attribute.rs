@@ -5,10 +5,10 @@ use super::names::{Keyword, Specifier};
 use crate::base::features::BUFFER_ALIGNMENT;
 use crate::frontend::check::{Checked, KernelAttributes, refuse};
 use crate::frontend::token::{Kind, Location, Punct};
+use crate::frontend::types::MAX_ALIGNMENT;
 use crate::frontend::types::Ty;
 
 /// The largest alignment that a program may ask for.
-const MAX_ALIGNMENT: i128 = 1 << 16;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attributes {
@@ -119,7 +119,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn alignment(&mut self, value: i128, at: Location) -> Checked<u32> {
-        if !(1..=MAX_ALIGNMENT).contains(&value) || value.count_ones() != 1 {
+        if !(1..=MAX_ALIGNMENT.into()).contains(&value) || value.count_ones() != 1 {
             refuse!(self.check, at, "an alignment must be a power of two up to {MAX_ALIGNMENT}");
         }
         Ok(value as u32)
