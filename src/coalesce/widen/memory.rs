@@ -22,7 +22,7 @@ impl Place {
         let Source { func, analysis, facts, .. } = source;
         let small = facts.small_buffers || matches!(space, Space::Local | Space::Private);
         if let (Op::PtrAdd, &[base, offset]) = (func[address].op, &func[address].args[..])
-            && let (Op::SExt | Op::ZExt, &[index]) = (func[offset].op, &func[offset].args[..])
+            && let (Op::SExt, &[index]) = (func[offset].op, &func[offset].args[..])
             && let Some(pattern) = analysis.shape(func, base).offsets
             && func[index].ty == Type::I32
             && small
