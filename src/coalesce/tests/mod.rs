@@ -4,8 +4,12 @@
 mod accesses;
 mod barriers;
 mod branches;
+mod interior;
 mod launches;
+mod schedule;
 mod shapes;
+mod tallies;
+mod walks;
 
 use super::arena::region;
 use super::rewrite::instructions;
