@@ -2,6 +2,7 @@
 
 use super::clean::remove_dead_values;
 use super::edit::{Flow, demote, get, set};
+use super::exits::hoist_escaping_invariants;
 use crate::ir::cfg::{Cfg, reverse_postorder};
 use crate::ir::loops::Loop;
 use crate::ir::{Block, Builder, Edge, Exit, Function, Type, ssa};
@@ -25,6 +26,7 @@ pub fn canonical_loops(func: &mut Function) {
         }
     }
     if let Some(flow) = shape_loops(func) {
+        hoist_escaping_invariants(func, &flow);
         close_loops(func, &flow);
     }
 }

@@ -10,6 +10,7 @@ mod copies;
 mod edit;
 mod effects;
 pub mod estimate;
+mod exits;
 mod fold;
 mod forward;
 mod hoist;
@@ -101,6 +102,7 @@ pub fn optimise(func: &mut Function, context: &Context) {
         remove_branches(func, context);
     }
     hoist::hoist_work_item(func, context);
+    exits::postpone_counter_tests(func);
     inline::compact(func);
 }
 

@@ -173,6 +173,10 @@ impl Folder<'_> {
         let bits = self.known(a).bits;
         match (op, self.func.as_const(b), self.op(a)) {
             (Op::And, Some(mask), _) if bits & !mask == 0 => Some(a),
+            (Op::And, Some(0xffff_ffff), _) if self.indexing && ty.elem == Elem::I64 => {
+                let low = self.emit(Op::Narrow, ty.with_elem(Elem::I32), &[a]);
+                Some(self.emit(Op::ZExt, ty, &[low]))
+            }
             (Op::Or, Some(set), _) if bits & set == 0 && self.indexing && ty.elem.is_int() => {
                 Some(self.binary(Op::Add, a, b))
             }
@@ -234,6 +238,14 @@ impl Folder<'_> {
                 (_, total) => self.binary_const(op, x, total),
             });
         }
+        if op == Op::ShrS
+            && ty.elem == Elem::I64
+            && count <= 32
+            && let Some(high) = self.upper_word(a)
+        {
+            let extended = self.emit(Op::SExt, ty, &[high]);
+            return Some(self.binary_const(Op::Shl, extended, 32 - count));
+        }
         match op {
             Op::Shl => {
                 if let Some([x, factor]) = self.split(Op::Mul, a) {
@@ -255,6 +267,18 @@ impl Folder<'_> {
                 _ => self.per_choice(op, ty, &[a, b]),
             },
         }
+    }
+
+    /// The upper half of 64 bits whose lower half is zero. LLVM spells `(long)(int)x` with these.
+    fn upper_word(&mut self, value: Value) -> Option<Value> {
+        let is_upper = |&(_, bits): &(Value, u64)| bits as u32 == 0;
+        let (scaled, addend) =
+            self.with_const(Op::Add, value).filter(is_upper).unwrap_or((value, 0));
+        let shifted = self.with_const(Op::Shl, scaled).map(|(x, count)| (x, 1 << (count % 64)));
+        let (x, factor) = shifted.or(self.with_const(Op::Mul, scaled)).filter(is_upper)?;
+        let low = self.emit(Op::Narrow, self.ty(x).with_elem(Elem::I32), &[x]);
+        let product = self.binary_const(Op::Mul, low, factor >> 32);
+        Some(self.binary_const(Op::Add, product, addend >> 32))
     }
 
     pub(super) fn extremum(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {

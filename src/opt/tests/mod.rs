@@ -1,5 +1,6 @@
 mod arithmetic;
 mod control;
+mod exits;
 mod generate;
 mod loops;
 mod memory;
