@@ -15,7 +15,7 @@ CTS_SUITES: dict[str, list[str]] = {
     **{
         name: [name]
         for name in (
-            "generic_address_space", "workgroups", "subgroups", "spirv_new",
+            "generic_address_space", "workgroups", "subgroups", "spirv_new", "c11_atomics",
             "computeinfo", "api", "basic", "compiler", "buffers", "events", "printf", "profiling",
             "atomics", "geometrics", "device_partition", "mem_host_flags", "multiples",
             "allocations", "relationals", "commonfns", "contractions", "cl_get_info",

@@ -134,23 +134,8 @@ pub fn compile_for(
     let Coalesced { func, arena, granule, report } =
         kernel.coalesce((func, fused), facts, target(tier, backend))?;
     debug_assert_eq!(crate::ir::verify(&func), Ok(()), "{func}");
-    if let Ok(dir) = std::env::var("LANECL_DUMP") {
-        std::fs::write(
-            format!("{dir}/{}.{tier:?}.ir", func.name),
-            format!(
-                "{facts:?}\n{}\n{}\n{func}",
-                kernel.specialise(facts, tier).0,
-                report.explain(&kernel.module.files)
-            ),
-        )
-        .unwrap();
-    }
     let coalesced = Instant::now();
     let code = jit::compile(func, backend)?;
-    if let Ok(dir) = std::env::var("LANECL_DUMP") {
-        std::fs::write(format!("{dir}/{}.{tier:?}.s", kernel.body.name), code.disassembly())
-            .unwrap();
-    }
     log!(
         "compiled {} ({tier:?}, {:?}) in {:.2?} + {:.2?} + {:.2?} (optimise, coalesce, encode): {}",
         kernel.body.name,

@@ -58,7 +58,6 @@ impl Folder<'_> {
             if let Some([x, y]) = self.made_by(Op::Mul, a).filter(|_| self.used_once(a))
                 && (x == b || y == b)
                 && !self.indexing
-                && !self.ty(a).is_vector()
             {
                 let more = self.binary_const(Op::Add, if x == b { y } else { x }, 1);
                 return Some(self.binary(Op::Mul, b, more));
