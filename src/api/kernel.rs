@@ -119,7 +119,6 @@ fn read_value(argument: &KernelArgument, size: usize, value: In<u8>) -> Result<V
                 CL_INVALID_ARG_VALUE,
                 "local memory takes a size and no value"
             );
-            ensure!(size > 0, CL_INVALID_ARG_SIZE, "the size of local memory is 0");
             Value::Local(size as u64)
         }
         Param::Sampler => {

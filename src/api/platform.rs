@@ -10,8 +10,8 @@ use once_cell::sync::Lazy;
 
 pub const NAME: &str = "LaneCL";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 LaneCL ", env!("CARGO_PKG_VERSION"));
-pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+pub const VERSION: &str = concat!("OpenCL 3.1 LaneCL ", env!("CARGO_PKG_VERSION"));
+pub const NUMERIC_VERSION: cl_version = make_version(3, 1, 0);
 
 #[repr(C)]
 pub struct Platform {

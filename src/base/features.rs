@@ -74,9 +74,9 @@ pub const FEATURES: &[&str] = &[
 ];
 
 /// The device's OpenCL version, as in `__OPENCL_VERSION__`.
-pub const OPENCL_VERSION: u32 = 300;
+pub const OPENCL_VERSION: u32 = 310;
 /// The versions of OpenCL C that the device lists, as in `__OPENCL_C_VERSION__`.
-pub const LANGUAGE_VERSIONS: &[u32] = &[100, 110, 120, 300];
+pub const LANGUAGE_VERSIONS: &[u32] = &[100, 110, 120, 300, 310];
 
 /// Whether the device has this extension or optional feature.
 pub fn has(name: &str) -> bool {

@@ -1,7 +1,6 @@
 //! The option strings of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
 use crate::base::error::Result;
-use crate::base::features;
 use crate::{ensure, fail};
 use opencl_sys::{
     CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS,
@@ -113,7 +112,7 @@ impl Options {
                             "CL1.2" => 120,
                             "CL2.0" => 200,
                             "CL3.0" => 300,
-                            "CL3.1" if features::LANGUAGE_VERSIONS.contains(&310) => 310,
+                            "CL3.1" => 310,
                             _ => fail!(code, "'{word}' names no version that the device has"),
                         });
                 }
