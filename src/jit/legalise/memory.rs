@@ -27,7 +27,7 @@ impl Legaliser<'_> {
             return self.fit(op, ty, args);
         }
         if matches!(op, Op::Gather(_, 1))
-            && ty.is_vector()
+            && self.ty(mask).is_vector()
             && ty.elem.bytes() < 4
             && operands[1].elem == Elem::I32
             && self.has(op, operands[1], &operands)
@@ -71,7 +71,8 @@ impl Legaliser<'_> {
         let past = self.splat(ty.lanes, past);
         let offsets = self.binary(Op::Add, args[1], past);
         let starts = self.binary_const(Op::And, offsets, !within);
-        let words = self.emit(op, self.ty(offsets), &[base, starts, args[2]]);
+        let mask = self.resize_mask(args[2], Elem::I32);
+        let words = self.emit(op, self.ty(offsets), &[base, starts, mask]);
         let bytes = self.binary_const(Op::And, offsets, within);
         let bits = self.binary_const(Op::Shl, bytes, 3);
         let lowest = self.binary(Op::ShrU, words, bits);
