@@ -92,21 +92,8 @@ pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<C
         None => target.lanes,
     };
 
-    let (mut arena, mut is_interleaved) = (Arena::default(), false);
-    if lanes > 1 {
-        opt::scalarise(&mut func);
-        let interleaved = addresses::narrow_addresses(&mut func, kernel, lanes);
-        is_interleaved = !interleaved.elements.is_empty();
-        bind::bind(&mut func, kernel, &interleaved, &mut arena);
-        if geometry.is_one_row() {
-            sub_groups::lay_in_one_row(&mut func, kernel.facts);
-        }
-        simplify_bound(&mut func);
-        groups::pack_narrow_accesses(&mut func);
-    } else {
-        bind::bind(&mut func, kernel, &Default::default(), &mut arena);
-    }
-    opt::canonical_loops(&mut func);
+    let original = (lanes > 1).then(|| func.clone());
+    let (mut arena, is_interleaved) = lay_out(&mut func, kernel, geometry, lanes);
     let private = arena.bytes_per_item();
     ensure!(
         private < Facts::SMALL,
@@ -118,6 +105,9 @@ pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<C
     if lanes > 1 && !is_interleaved && plan::gathers_in_vain(&func, pack, geometry, target) {
         report.one_lane = Some("its lanes would mostly wait for gathers");
         pack = pack.with_one_lane();
+        // One lane indexes with 64 bits at no cost, and needs no narrowed addresses.
+        func = original.expect("there were several lanes");
+        arena = lay_out(&mut func, kernel, geometry, 1).0;
     }
     if pack.lanes() > 1
         && plan::examine(&func, pack, geometry, target, Walks::find).apply(&mut func)
@@ -143,6 +133,26 @@ pub fn coalesce(mut func: Function, kernel: &Kernel, target: Target) -> Result<C
         schedule::sink_to_uses(&mut func);
     }
     Ok(Coalesced { func, arena, granule: first.granule(), report })
+}
+
+/// Places the kernel's objects in memory. Also gives whether a private one is stored lane by lane.
+fn lay_out(func: &mut Function, kernel: &Kernel, geometry: Geometry, lanes: u32) -> (Arena, bool) {
+    let (mut arena, mut is_interleaved) = (Arena::default(), false);
+    if lanes > 1 {
+        opt::scalarise(func);
+        let interleaved = addresses::narrow_addresses(func, kernel, lanes);
+        is_interleaved = !interleaved.elements.is_empty();
+        bind::bind(func, kernel, &interleaved, &mut arena);
+        if geometry.is_one_row() {
+            sub_groups::lay_in_one_row(func, kernel.facts);
+        }
+        simplify_bound(func);
+        groups::pack_narrow_accesses(func);
+    } else {
+        bind::bind(func, kernel, &Default::default(), &mut arena);
+    }
+    opt::canonical_loops(func);
+    (arena, is_interleaved)
 }
 
 fn normalise(func: &mut Function) {

@@ -4,6 +4,7 @@ use super::emit::Text;
 use super::machine::{Condition, Flow, Program};
 use crate::jit::MachineCode;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 const LOOP_ALIGNMENT: usize = 64;
 const TRAP: u8 = 0xcc;
@@ -19,6 +20,9 @@ const NOPS: [&[u8]; 8] = [
     &[0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00],
     &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
 ];
+
+/// In bytes: one comparison.
+const LONGEST_TEST: usize = 8;
 
 struct Jump {
     condition: Option<Condition>,
@@ -46,6 +50,8 @@ impl Jump {
 struct Placed {
     block: usize,
     aligned: bool,
+    /// The bytes of a loop's test, which follow the body in place of a jump to that test.
+    test: Range<usize>,
     jumps: SmallVec<[Jump; 2]>,
 }
 
@@ -54,12 +60,13 @@ pub fn link(program: &Program, text: Text) -> MachineCode {
     let starts = settle(&mut placed, &text);
     let mut code = MachineCode { frame_size: text.frame_size, ..MachineCode::default() };
     let mut references = Vec::with_capacity(text.pool_references.len());
-    for Placed { block, jumps, .. } in &placed {
+    for Placed { block, test, jumps, .. } in &placed {
         let (body, start) = (&text.bodies[*block], starts[*block]);
         while code.bytes.len() < start {
             code.bytes.extend(NOPS[(start - code.bytes.len()).min(NOPS.len()) - 1]);
         }
         code.bytes.extend(&text.bytes[body.bytes.clone()]);
+        code.bytes.extend(&text.bytes[test.clone()]);
         jumps.iter().for_each(|jump| jump.write(starts[jump.to], &mut code.bytes));
         let moved = |offset: usize| offset - body.bytes.start + start;
         let positions = text.positions[body.positions.clone()].iter();
@@ -99,17 +106,32 @@ fn destinations(program: &Program, text: &Text) -> Vec<usize> {
     next
 }
 
+/// Whether the block only decides if an inner loop goes on.
+fn is_loop_test(program: &Program, text: &Text, block: usize) -> bool {
+    let body = &text.bodies[block];
+    program.blocks[block].heads_inner_loop
+        && matches!(program.flow(block), Flow::Branch(_))
+        && body.bytes.len() <= LONGEST_TEST
+        && body.pool_references.is_empty()
+}
+
 fn place(program: &Program, text: &Text) -> Vec<Placed> {
     let destinations = destinations(program, text);
     let mut order: Vec<_> = (0..destinations.len()).filter(|&at| destinations[at] == at).collect();
     order.sort_by_key(|&block| program.blocks[block].cold);
     let place_one = |(rank, &block): (usize, &usize)| {
         let data = &program.blocks[block];
-        let target = |index: usize| destinations[data.succs[index].index()];
+        let successor =
+            |of: usize, index: usize| destinations[program.blocks[of].succs[index].index()];
+        let test = (program.flow(block) == Flow::Jump)
+            .then(|| successor(block, 0))
+            .filter(|&to| to < block && is_loop_test(program, text, to));
+        let exit = test.unwrap_or(block);
+        let target = |index: usize| successor(exit, index);
         let jump = |condition, to| Jump { condition, to, long: false };
         let next = order.get(rank + 1).copied();
         let mut jumps = SmallVec::new();
-        let last = match program.flow(block) {
+        let last = match program.flow(exit) {
             Flow::Jump => Some(target(0)),
             Flow::Branch(condition) => {
                 // A loop's back edge takes the conditional jump: it then needs no other.
@@ -120,7 +142,8 @@ fn place(program: &Program, text: &Text) -> Vec<Placed> {
             _ => None,
         };
         jumps.extend(last.filter(|&to| Some(to) != next).map(|to| jump(None, to)));
-        Placed { block, aligned: data.heads_inner_loop && !data.cold, jumps }
+        let test = test.map_or(0..0, |test| text.bodies[test].bytes.clone());
+        Placed { block, aligned: data.heads_inner_loop && !data.cold, test, jumps }
     };
     order.iter().enumerate().map(place_one).collect()
 }
@@ -130,14 +153,14 @@ fn settle(placed: &mut [Placed], text: &Text) -> Vec<usize> {
     let mut starts = vec![0; text.bodies.len()];
     loop {
         let mut end = 0_usize;
-        for Placed { block, aligned, jumps } in &*placed {
+        for Placed { block, aligned, test, jumps } in &*placed {
             starts[*block] = end.next_multiple_of(if *aligned { LOOP_ALIGNMENT } else { 1 });
-            end = starts[*block] + text.bodies[*block].bytes.len();
+            end = starts[*block] + text.bodies[*block].bytes.len() + test.len();
             end += jumps.iter().map(Jump::size).sum::<usize>();
         }
         let mut settled = true;
-        for Placed { block, jumps, .. } in &mut *placed {
-            let mut end = starts[*block] + text.bodies[*block].bytes.len();
+        for Placed { block, test, jumps, .. } in &mut *placed {
+            let mut end = starts[*block] + text.bodies[*block].bytes.len() + test.len();
             for jump in jumps {
                 end += jump.size();
                 if !jump.long && i8::try_from(starts[jump.to] as i64 - end as i64).is_err() {
