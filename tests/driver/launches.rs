@@ -189,3 +189,25 @@ fn the_suggested_local_size_is_the_one_that_a_launch_gets() {
     queue.launch(&kernel, &[12, 100], None);
     assert_eq!((code, queue.read(&out)), (CL_SUCCESS, local.to_vec()));
 }
+
+#[test]
+fn values_survive_thousands_of_branches() {
+    const COUNT: u32 = 3000;
+    let each = |line: &dyn Fn(u32) -> String| (0..COUNT).map(line).collect::<String>();
+    let source = format!(
+        "kernel void k(global uint *p) {{ uint a = p[0], b = 0; {} {} p[0] = b; }}",
+        each(&|i| format!("uint x{i} = a * {i}; if (x{i} & 4) p[1] = a++;\n")),
+        each(&|i| format!("b = b * 3 + x{i};\n")),
+    );
+    let queue = Queue::new();
+    let out = queue.buffer(&[5u32, 0]);
+    queue.launch(&queue.build(&source, "").kernel("k", &[&out]), &[1], None);
+    let (mut a, mut want) = (5, [0u32; 2]);
+    for i in 0..COUNT {
+        want[0] = want[0].wrapping_mul(3).wrapping_add(a * i);
+        if (a * i) & 4 != 0 {
+            (want[1], a) = (a, a + 1);
+        }
+    }
+    assert_eq!(queue.read(&out), want);
+}

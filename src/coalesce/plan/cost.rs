@@ -236,7 +236,8 @@ fn instruction(source: Source, value: Value) -> (Across, f64, f64) {
         Op::FDiv | Op::Sqrt => (4.0, 14.0),
         Op::DivS | Op::DivU | Op::RemS | Op::RemU => (10.0, 30.0),
         Op::Fma | Op::FMul => (0.5, 4.0),
-        Op::Mul if parts > 0.0 => (0.5, 4.0),
+        // Half the pipes multiply, while the others take the additions around it.
+        Op::Mul if parts > 0.0 => (0.35, 4.0),
         _ if parts == 0.0 && shape.offsets.is_some() => (0.15, 1.0),
         _ => (0.3, 2.5),
     };

@@ -4,6 +4,7 @@
 //! order that Cranelift's would undo.
 
 mod cpu;
+mod distant;
 mod lanewise;
 mod libcalls;
 

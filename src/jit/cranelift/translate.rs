@@ -3,6 +3,7 @@
 //! Every vector becomes a whole 128-bit register of its element type, and a `Bool` an `i8` of 0 or 1.
 
 use super::cpu::{Cpu, IS_X86};
+use super::distant::distant_values;
 use crate::ir::cfg::{Cfg, Dominators};
 use crate::ir::loops::Loops;
 use crate::ir::{
@@ -32,6 +33,8 @@ pub struct Translator<'a> {
     /// How many loops are around the current block, and around each instruction.
     depth: u32,
     depths: SecondaryMap<Value, u32>,
+    /// Where each distant value waits.
+    homes: SecondaryMap<Value, PackedOption<clif::StackSlot>>,
     lines: Vec<Pos>,
 }
 
@@ -51,6 +54,7 @@ pub fn translate(legal: &Legal, cpu: &Cpu, single_pass: bool) -> (clif::Function
         expiry: SecondaryMap::new(),
         depth: 0,
         depths: SecondaryMap::with_capacity(func.values.len()),
+        homes: SecondaryMap::new(),
         lines: vec![],
     };
     for slot in func.slots.values() {
@@ -62,6 +66,14 @@ pub fn translate(legal: &Legal, cpu: &Cpu, single_pass: bool) -> (clif::Function
         ));
     }
     let cfg = Cfg::new(func);
+    if single_pass {
+        for value in distant_values(func, &cfg.order).iter() {
+            let bytes = register_type(func[value].ty).bytes();
+            let kind = clif::StackSlotKind::ExplicitSlot;
+            let slot = clif::StackSlotData::new(kind, bytes, bytes.ilog2() as u8);
+            translator.homes[value] = translator.out.create_sized_stack_slot(slot).into();
+        }
+    }
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
     for &block in &cfg.order {
@@ -128,11 +140,13 @@ impl<'a> Translator<'a> {
         self.out.switch_to_block(self.blocks[block].unwrap());
         self.clock += CONSTANT_REUSE_DISTANCE + 1;
         self.locate(Pos::default());
+        func[block].params.iter().for_each(|&param| self.send_home(param));
         for &value in &func[block].insts {
             self.clock += 1;
             self.locate(func[value].pos);
             self.depths[value] = self.depth;
             self.values[value] = self.instruction(&func[value]).into();
+            self.send_home(value);
         }
         match &func[block].exit {
             Exit::Return(_) => self.ins().return_(&[]),
@@ -154,6 +168,14 @@ impl<'a> Translator<'a> {
         };
     }
 
+    fn send_home(&mut self, value: Value) {
+        if let Some(home) = self.homes[value].expand() {
+            let (made, address) =
+                (self.values[value].unwrap(), self.ins().stack_addr(types::I64, home, 0));
+            self.ins().store(MemFlagsData::trusted(), made, address, 0);
+        }
+    }
+
     fn locate(&mut self, pos: Pos) {
         if self.lines.last() != Some(&pos) {
             self.out.set_srcloc(clif::SourceLoc::new(self.lines.len() as u32));
@@ -166,7 +188,11 @@ impl<'a> Translator<'a> {
     }
 
     pub fn get(&mut self, value: Value) -> clif::Value {
-        let op = self.func[value].op;
+        let Inst { op, ty, .. } = self.func[value];
+        if let Some(home) = self.homes[value].expand() {
+            let address = self.ins().stack_addr(types::I64, home, 0);
+            return self.ins().load(register_type(ty), MemFlagsData::trusted(), address, 0);
+        }
         if op.is_floating() {
             let until =
                 std::mem::replace(&mut self.expiry[value], self.clock + CONSTANT_REUSE_DISTANCE);
