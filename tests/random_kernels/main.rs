@@ -15,6 +15,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 const QUICK_SEEDS: Range<u64> = 0..60;
+/// These read unaligned pairs of bytes at the very end of a buffer.
+const RARE_SEEDS: [u64; 3] = [1622, 3191, 5232];
 /// Reducing takes as long as a hundred seeds, so later failures only get a line.
 const MOST_REDUCED: usize = 3;
 const TIME_FOR_A_KERNEL: Duration = Duration::from_secs(120);
@@ -45,12 +47,12 @@ fn every_back_end_gives_the_same_bits() {
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("SEEDS") else { return QUICK_SEEDS };
+fn seeds() -> Vec<u64> {
+    let Ok(text) = std::env::var("SEEDS") else { return QUICK_SEEDS.chain(RARE_SEEDS).collect() };
     let number = |text: &str| text.parse().expect("SEEDS is a number, or FIRST..END");
     match text.split_once("..") {
-        Some((first, end)) => number(first)..number(end),
-        None => number(&text)..number(&text) + 1,
+        Some((first, end)) => (number(first)..number(end)).collect(),
+        None => vec![number(&text)],
     }
 }
 

@@ -29,6 +29,8 @@ impl Legaliser<'_> {
         if matches!(op, Op::Gather(_, 1))
             && self.ty(mask).is_vector()
             && ty.elem.bytes() < 4
+            // An unaligned short may lie across two words.
+            && u32::from(access.align) >= ty.elem.bytes()
             && operands[1].elem == Elem::I32
             && self.has(op, operands[1], &operands)
         {
